@@ -1,0 +1,1 @@
+"""Models of risk: fitting, backtests, saved models and scoring."""

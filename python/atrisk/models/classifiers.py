@@ -1,0 +1,123 @@
+"""Fitting a scikit-learn classifier to weighted labels: the linear and boosted choices, or the user's own."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import get_config
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import ColumnTransformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
+from atrisk.errors import AtriskError
+
+BUILT_IN = ("linear", "boosted")
+# The name of a built-in choice, or any scikit-learn classifier.
+Estimator = str | BaseEstimator
+
+_REFIT_BELOW_ROWS = 200_000
+
+
+def check_estimator(estimator: Estimator) -> None:
+    if isinstance(estimator, str):
+        if estimator not in BUILT_IN:
+            raise AtriskError(
+                f'There is no estimator {estimator!r}. Use "linear", "boosted" or a scikit-learn classifier.'
+            )
+    elif isinstance(estimator, type):
+        raise AtriskError(f"The estimator is a class. Pass an instance: {estimator.__name__}().")
+    elif not (hasattr(estimator, "predict_proba") and hasattr(estimator, "get_params")):
+        raise AtriskError(
+            f"{type(estimator).__name__} has no predict_proba, so it cannot give a risk. Use a scikit-learn "
+            "classifier that has, or wrap this one in CalibratedClassifierCV."
+        )
+
+
+def name_of(estimator: Estimator) -> str:
+    return estimator if isinstance(estimator, str) else type(estimator).__name__
+
+
+def selects_columns(estimator: Estimator) -> bool:
+    """Whether it does its own encoding, and so needs the feature table as it is."""
+    return not isinstance(estimator, str) and any(
+        isinstance(part, ColumnTransformer) for part in estimator.get_params().values()
+    )
+
+
+def fit_classifier(
+    estimator: Estimator,
+    inputs: np.ndarray | pd.DataFrame,
+    label: np.ndarray,
+    weight: np.ndarray,
+    subject: np.ndarray,
+) -> BaseEstimator:
+    if not inputs.shape[1] or label.all() or not label.any():
+        return DummyClassifier().fit(inputs, label, sample_weight=weight)
+    if estimator == "linear":
+        linear = LogisticRegression(solver="newton-cholesky", tol=1e-8)
+        return linear.fit(inputs, label, sample_weight=weight)
+    if estimator == "boosted":
+        return _fit_boosted(inputs, label, weight, subject)
+    weights = {} if np.allclose(weight, 1) else {_weight_argument(estimator): weight}
+    try:
+        return clone(estimator).fit(inputs, label, **weights)
+    except (ValueError, TypeError) as error:
+        raise AtriskError(f"{name_of(estimator)} could not be fitted: {error}") from error
+
+
+def probability(classifier: BaseEstimator, inputs: np.ndarray | pd.DataFrame) -> np.ndarray:
+    """The probability of label 1, also for a classifier that only ever saw one label."""
+    return classifier.predict_proba(inputs)[:, np.asarray(classifier.classes_) == 1].sum(axis=1, dtype=float)
+
+
+def _weight_argument(estimator: Any) -> str:
+    """The keyword by which `fit` hands weights to the classifier at the end of the estimator."""
+    if isinstance(estimator, Pipeline):
+        step, final = estimator.steps[-1]
+        argument = _weight_argument(final)
+        return argument if get_config()["enable_metadata_routing"] else f"{step}__{argument}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    if hasattr(estimator, "estimator"):  # a search passes its keywords on
+        return _weight_argument(estimator.estimator)
+    raise AtriskError(
+        f"{type(estimator).__name__} takes no sample_weight, and these labels are biased without their "
+        'censoring weights. Use a classifier that takes weights, or estimator="linear" or "boosted".'
+    )
+
+
+def _fit_boosted(
+    inputs: np.ndarray, label: np.ndarray, weight: np.ndarray, subject: np.ndarray
+) -> HistGradientBoostingClassifier:
+    """Small trees, as many as help on a fifth of the subjects: one subject's rows are too alike to split."""
+    boosted = HistGradientBoostingClassifier(
+        learning_rate=0.1 if len(label) > _REFIT_BELOW_ROWS else 0.05,
+        max_iter=1000,
+        max_leaf_nodes=8,
+        l2_regularization=10,
+        n_iter_no_change=20,
+        early_stopping=True,
+        random_state=0,
+    )
+    held = pd.util.hash_array(subject, hash_key="early stopping..") % 5 == 0
+    rounds = 20
+    if all(0 < label[part].sum() < part.sum() for part in (held, ~held)):
+        boosted.fit(
+            inputs[~held],
+            label[~held],
+            sample_weight=weight[~held],
+            X_val=inputs[held],
+            y_val=label[held],
+            sample_weight_val=weight[held],
+        )
+        if len(label) > _REFIT_BELOW_ROWS:
+            return boosted
+        rounds = max(1, int(np.argmax(boosted.validation_score_)))
+    boosted = clone(boosted).set_params(early_stopping=False, max_iter=rounds)
+    return boosted.fit(inputs, label, sample_weight=weight)

@@ -1,0 +1,166 @@
+"""The complementary log-log hazard, fitted by Newton's method with one likelihood term per spell.
+
+A spell's rate in period k is baseline[k] * exp(x @ coef) and its hazard is 1 - exp(-rate). The periods that it
+survives therefore add up to a difference of two cumulative baselines, and no row per period is needed.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from atrisk.errors import AtriskError
+from atrisk.models.spans import Spans
+
+# A standard normal prior on each coefficient. Next to a few hundred events it is negligible, and it keeps
+# collinear columns and a feature that separates the outcomes finite.
+RIDGE = 1.0
+MAX_ITERATIONS = 200
+# The squared Newton step, in standard errors, below which one more step is exact for every purpose.
+_CONVERGED = 1e-2
+_WARM_START_SPELLS = 200_000
+_BLOCK_ROWS = 8192
+_MAX_LOG_RATE = 100.0
+
+
+@dataclass(frozen=True)
+class CloglogFit:
+    baseline: np.ndarray
+    coef: np.ndarray
+    # Twice the gain in penalised log likelihood over the model with no features.
+    likelihood_ratio: float
+
+
+def relative_rate(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    """exp(x @ coef), summed column by column: BLAS rounds a row differently according to its batch."""
+    total = np.zeros(len(matrix))
+    for column, weight in zip(matrix.T, coef, strict=True):
+        total += column * weight
+    return np.exp(np.clip(total, -_MAX_LOG_RATE, _MAX_LOG_RATE))
+
+
+def fit_cloglog(matrix: np.ndarray, spans: Spans, periods: int) -> CloglogFit:
+    """A period with no events gets rate 0, and one with no survivors an infinite rate."""
+    likelihood = _Likelihood(matrix, spans, periods)
+    coef = np.zeros(matrix.shape[1])
+    log_baseline = likelihood.null_log_baseline
+    if len(spans) > _WARM_START_SPELLS and len(coef):
+        # Early steps only find the neighbourhood, which a sample does as well.
+        coef = fit_cloglog(np.asfortranarray(matrix[::16]), spans[::16], periods).coef
+        log_baseline = likelihood.rough_log_baseline(coef)
+    point = likelihood.at(log_baseline, coef)
+    for _ in range(MAX_ITERATIONS):
+        baseline_step, coef_step, decrement = likelihood.newton_step(point)
+        if decrement < _CONVERGED:
+            baseline = np.where(likelihood.certain, np.inf, 0.0)
+            baseline[likelihood.free] = np.exp(point.log_baseline + baseline_step)
+            gain = point.value + decrement / 2 - likelihood.null_value
+            return CloglogFit(baseline, point.coef + coef_step, 2 * gain)
+        for size in 0.5 ** np.arange(50):
+            trial = likelihood.at(point.log_baseline + size * baseline_step, point.coef + size * coef_step)
+            if trial.value > point.value:
+                break
+        point = trial
+    raise AtriskError(
+        f"The hazard model did not converge in {MAX_ITERATIONS} steps. Look for a feature with extreme "
+        'values, or use estimator="boosted".'
+    )
+
+
+@dataclass(frozen=True)
+class _Point:
+    log_baseline: np.ndarray
+    coef: np.ndarray
+    relative: np.ndarray
+    survived_rate: np.ndarray
+    event_rate: np.ndarray
+    value: float
+
+
+class _Likelihood:
+    def __init__(self, matrix: np.ndarray, spans: Spans, periods: int) -> None:
+        events, survivors = spans.events(periods), spans.survivors(periods)
+        self.matrix = matrix
+        self.periods = periods
+        self.free = (events > 0) & (survivors > 0)
+        self.certain = (events > 0) & (survivors == 0)
+        self.events, survivors = events[self.free], survivors[self.free]
+
+        null_rate = np.log1p(self.events / survivors)
+        self.null_log_baseline = np.log(null_rate)
+        self.null_value = float(self.events @ np.log(-np.expm1(-null_rate)) - survivors @ null_rate)
+
+        self.event_rows = np.flatnonzero(spans.ended & self.free[spans.last - 1])
+        self.event_period = (np.cumsum(self.free) - 1)[spans.last[self.event_rows] - 1]
+
+        # Row i, times the cumulative baseline (from period 0), is the baseline that spell i survived.
+        last_weight = spans.last_weight * ~spans.ended
+        self.survived = sparse.csr_array(
+            (
+                np.column_stack([np.full(len(spans), -1.0), 1 - last_weight, last_weight]).ravel(),
+                np.column_stack([spans.first - 1, spans.last - 1, spans.last]).ravel(),
+                np.arange(0, 3 * len(spans) + 1, 3),
+            ),
+            shape=(len(spans), periods + 1),
+        )
+        self.survived.eliminate_zeros()
+
+    def _sum_over_survivors(self, values: np.ndarray) -> np.ndarray:
+        return np.cumsum((values @ self.survived)[:0:-1])[::-1][self.free]
+
+    def _sum_over_events(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.event_period, values, minlength=len(self.events))
+
+    def _relative(self, coef: np.ndarray) -> np.ndarray:
+        return np.exp(np.clip(self.matrix @ coef, -_MAX_LOG_RATE, _MAX_LOG_RATE))
+
+    def rough_log_baseline(self, coef: np.ndarray) -> np.ndarray:
+        """Events over exposure, taking an event to fall in the middle of its period."""
+        relative = self._relative(coef)
+        exposure = self._sum_over_survivors(relative) + self._sum_over_events(relative[self.event_rows]) / 2
+        return np.log(self.events / exposure)
+
+    def at(self, log_baseline: np.ndarray, coef: np.ndarray) -> _Point:
+        baseline = np.exp(np.clip(log_baseline, -_MAX_LOG_RATE, _MAX_LOG_RATE))
+        by_period = np.zeros(self.periods + 1)
+        by_period[1:][self.free] = baseline
+        relative = self._relative(coef)
+        survived_rate = relative * (self.survived @ np.cumsum(by_period))
+        event_rate = relative[self.event_rows] * baseline[self.event_period]
+        value = np.log(-np.expm1(-event_rate)).sum() - survived_rate.sum() - RIDGE * coef @ coef / 2
+        return _Point(log_baseline, coef, relative, survived_rate, event_rate, float(value))
+
+    def newton_step(self, point: _Point) -> tuple[np.ndarray, np.ndarray, float]:
+        # First and (negated) second derivatives of log(1 - exp(-rate)) by log(rate).
+        rate = np.minimum(point.event_rate, 700)
+        event_slope = rate / np.expm1(rate)
+        event_curvature = np.maximum(event_slope * (rate + event_slope - 1), 0)
+
+        slope, curvature = -point.survived_rate, point.survived_rate.copy()
+        slope[self.event_rows] += event_slope
+        curvature[self.event_rows] += event_curvature
+        coef_gradient = slope @ self.matrix - RIDGE * point.coef
+        coef_information = RIDGE * np.eye(len(point.coef))
+        for start in range(0, len(curvature), _BLOCK_ROWS):
+            block = slice(start, start + _BLOCK_ROWS)
+            scaled = self.matrix[block] * np.sqrt(np.maximum(curvature[block], 0))[:, None]
+            coef_information += scaled.T @ scaled
+
+        baseline = np.exp(point.log_baseline)
+        expected = baseline * self._sum_over_survivors(point.relative)
+        baseline_gradient = self._sum_over_events(event_slope) - expected
+        baseline_information = np.maximum(expected + self._sum_over_events(event_curvature), 1e-12)
+        cross = np.empty((len(point.coef), len(baseline)))
+        for row, column in zip(cross, self.matrix.T, strict=True):
+            row[:] = baseline * self._sum_over_survivors(point.relative * column)
+            row += self._sum_over_events(event_curvature * column[self.event_rows])
+
+        # The baseline's block of the Hessian is diagonal, so thousands of periods cost no more than a few.
+        share = cross / baseline_information
+        coef_step = linalg.solve(
+            coef_information - share @ cross.T, coef_gradient - share @ baseline_gradient, assume_a="sym"
+        )
+        baseline_step = baseline_gradient / baseline_information - coef_step @ share
+        return baseline_step, coef_step, float(baseline_step @ baseline_gradient + coef_step @ coef_gradient)
