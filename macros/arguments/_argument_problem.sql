@@ -1,0 +1,99 @@
+{# None if `value` is of this kind; otherwise what to pass instead. #}
+{% macro _argument_problem(value, kind) %}
+    {% set text = value is string and value | trim != "" %}
+    {% set items = value if atrisk._is_list(value) else none %}
+
+    {% if kind is not string %}
+        {% set ok = value is defined and value in kind %}
+        {% set wanted = "one of: " ~ kind | join(", ") %}
+    {% elif kind == "relation" %}
+        {% set ok = text or (value is defined and value.identifier is defined) %}
+        {% set wanted = "a ref(), a source() or the name of a CTE" %}
+    {% elif kind == "expression" %}
+        {% set ok, wanted = text, "a column or SQL expression, in quotes" %}
+    {% elif kind == "text" %} {% set ok, wanted = text, "some text, in quotes" %}
+    {% elif kind == "name" %}
+        {% set ok = text and modules.re.fullmatch("[A-Za-z][A-Za-z0-9_]*", value) %}
+        {% set wanted = "a name made of letters, digits and underscores" %}
+    {% elif kind == "boolean" %} {% set ok, wanted = value is boolean, "true or false" %}
+    {% elif kind == "unit" %}
+        {{ return(atrisk._argument_problem(value, ["hour", "day", "week", "month", "year"])) }}
+    {% elif kind == "timezone" %}
+        {% set ok = text and value in modules.pytz.all_timezones_set %}
+        {% set wanted = "a time zone's name, such as 'America/New_York'" %}
+    {% elif kind == "date" %}
+        {% set looks_like_date = text and modules.re.match("[\\s0-9./:TZ+-]*$", value) %}
+        {% set ok = atrisk._is_date(value) or (text and not looks_like_date) %}
+        {% set wanted = "a real ISO date in quotes, such as '2025-12-31', or a SQL expression" %}
+    {% elif kind in ("interval", "calendar interval") %}
+        {% set interval = atrisk._interval(value) if text else none %}
+        {% set ok = interval and (kind == "interval" or interval.unit != "hour") %}
+        {% set wanted = (
+            "a whole number of "
+            ~ ("hours, " if kind == "interval" else "")
+            ~ "days, weeks, months or years, such as '30 days'"
+        ) %}
+    {% elif kind == "time" %}
+        {% set ok, wanted = atrisk._is_number(value) and value >= 0, "a number that is 0 or more" %}
+    {% elif kind == "positive" %}
+        {% set ok, wanted = atrisk._is_number(value) and value > 0, "a number above 0" %}
+    {% elif kind == "count" %}
+        {% set ok = atrisk._is_number(value) and value >= 1 and value == value | int %}
+        {% set wanted = "a whole number above 0" %}
+    {% elif kind == "horizons" %}
+        {% set ok = atrisk._all_of_kind(items or [value], "positive", 1, 1000) %}
+        {% set wanted = "a number above 0, or a list of up to 1,000 of them" %}
+    {% elif kind == "times" %}
+        {% set ok = atrisk._all_of_kind(items, "time", 1, 10000) %}
+        {% set wanted = "a list of up to 10,000 numbers that are 0 or more" %}
+    {% elif kind == "columns" %}
+        {% set ok = atrisk._all_of_kind(items, "column", 0, 10000) %}
+        {% set wanted = "a list of columns, such as ['plan']; name an expression with `as`" %}
+    {% elif kind == "column" %}
+        {% set ok = text and atrisk._column(value) %}
+        {% set wanted = "a column, or an expression named with `as`" %}
+    {% elif kind == "causes" %}
+        {% set ok = (
+            value is mapping
+            and "event" not in value
+            and atrisk._all_of_kind(
+                value.keys() | list + value.values() | list, "text", 0, 200
+            )
+        ) %}
+        {% set wanted = "up to 100 causes with their SQL, such as {'prepaid': 'prepaid_at'}, none called 'event'" %}
+    {% else %} {% do exceptions.raise_compiler_error("atrisk: unknown kind of argument " ~ kind) %}
+    {% endif %}
+    {{ return(none if ok else wanted) }}
+{% endmacro %}
+
+{% macro _all_of_kind(items, kind, fewest, most) %}
+    {% if items is none or not fewest <= items | length <= most %} {{ return(false) }} {% endif %}
+    {% for item in items %}
+        {% if atrisk._argument_problem(item, kind) %} {{ return(false) }} {% endif %}
+    {% endfor %}
+    {{ return(true) }}
+{% endmacro %}
+
+{% macro _is_list(value) %}
+    {{
+        return(
+            value is defined
+            and value is sequence
+            and value is not string
+            and value is not mapping
+        )
+    }}
+{% endmacro %}
+
+{% macro _is_number(value) %}
+    {{ return(value is number and value is not boolean and -1e15 < value < 1e15) }}
+{% endmacro %}
+
+{% macro _is_date(value) %}
+    {{
+        return(
+            value is defined
+            and modules.re.fullmatch(atrisk._date_pattern(), value | string) is not none
+        )
+    }}
+{% endmacro %}

@@ -1,0 +1,63 @@
+{# Reads "90 days" as {count, unit, suffix, days, months}, or none. One of days and months is set, except for hours. #}
+{% macro _interval(text) %}
+    {% set found = modules.re.fullmatch(
+        "([1-9][0-9]{0,4}) *(hour|day|week|month|year)s?", text | trim | lower
+    ) %}
+    {% if not found %} {{ return(none) }} {% endif %}
+    {% set count, unit = found.group(1) | int, found.group(2) %}
+    {{
+        return(
+            {
+                "count": count,
+                "unit": unit,
+                "suffix": count ~ ("mo" if unit == "month" else unit[0]),
+                "days": count * {"day": 1, "week": 7}.get(unit, 0),
+                "months": count * {"month": 1, "year": 12}.get(unit, 0),
+            }
+        )
+    }}
+{% endmacro %}
+
+{# The average length of each unit, in days. #}
+{% macro _unit_days() %}
+    {{ return({"hour": 1 / 24, "day": 1, "week": 7, "month": 365.25 / 12, "year": 365.25}) }}
+{% endmacro %}
+
+{% macro _date(moment) -%} cast({{ moment }} as date) {%- endmacro %}
+
+{% macro _add_days(day, days) -%}({{ day }} + cast({{ days }} as int)) {%- endmacro %}
+
+{# A day past the month's end becomes its last day. Give a date to `_date` afterwards. #}
+{% macro _add_months(moment, months) -%}
+    ({{ moment }} + cast({{ months }} as int) * interval '1 month')
+{%- endmacro %}
+
+{# A date moved by a calendar interval. #}
+{% macro _add_interval(day, interval, times=1) -%}
+    {% if interval.months -%}
+        {{ atrisk._date(atrisk._add_months(day, interval.months ~ " * " ~ times)) }}
+    {%- else -%} {{ atrisk._add_days(day, interval.days ~ " * " ~ times) }}
+    {%- endif %}
+{%- endmacro %}
+
+{# How many month boundaries lie between two dates. #}
+{% macro _month_boundaries(first_date, last_date) -%}
+    (
+        12 * cast(extract(year from {{ last_date }}) - extract(year from {{ first_date }}) as int)
+        + cast(extract(month from {{ last_date }}) - extract(month from {{ first_date }}) as int)
+    )
+{%- endmacro %}
+
+{# The last microsecond of the day on which `moment` falls. #}
+{% macro _end_of_day(moment) -%}
+    ({{ atrisk._timestamp(atrisk._date(moment)) }} + interval '86399.999999 seconds')
+{%- endmacro %}
+
+{% macro _next_midnight(moment) -%}
+    {{ atrisk._timestamp(atrisk._add_days(atrisk._date(moment), 1)) }}
+{%- endmacro %}
+
+{# An argument of the kind "date", as SQL. #}
+{% macro _date_argument(value) -%}
+    {{ "cast('" ~ value ~ "' as date)" if atrisk._is_date(value) else "(" ~ value ~ ")" }}
+{%- endmacro %}

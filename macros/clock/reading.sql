@@ -1,0 +1,97 @@
+{# Matches the ISO dates that exist, so that no engine is asked to cast February 30. #}
+{% macro _date_pattern() %}
+    {% set any_year = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31" %}
+    {% set leap_year = "[1-9][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00" %}
+    {{ return("([1-9][0-9]{3}-(" ~ any_year ~ ")|(" ~ leap_year ~ ")-02-29)") }}
+{% endmacro %}
+
+{# "date", "naive", "zoned" or "unreadable"; NULL for a missing value. Only ISO text is read. #}
+{% macro _time_kind(value) -%}
+    {% set text = "trim(" ~ atrisk._as_text(value) ~ ")" -%}
+    {% set minutes, seconds = "[ T]([01][0-9]|2[0-3]):[0-5][0-9]", ":[0-5][0-9]([.][0-9]{1,9})?" -%}
+    {% set zone = "(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)" -%}
+    case
+        when {{ value }} is not null
+        then
+            coalesce(
+                {{ atrisk._time_type(value) }},
+                case
+                    when {{ text }} = ''
+                    then null
+                    when not {{ atrisk._matches(text, atrisk._date_pattern() ~ ".*") }}
+                    then 'unreadable'
+                    when length({{ text }}) = 10
+                    then 'date'
+                    when {{ atrisk._matches(text, ".{10}" ~ minutes ~ "(" ~ seconds ~ ")?") }}
+                    then 'naive'
+                    when {{ atrisk._matches(text, ".{10}" ~ minutes ~ seconds ~ zone) }}
+                    then 'zoned'
+                    else 'unreadable'
+                end
+            )
+    end
+{%- endmacro %}
+
+{# `zone` is SQL in these two. Most studies are in UTC, and converting is slow. #}
+{% macro _to_utc(local, zone) -%}
+    case
+        when {{ zone }} = 'UTC'
+        then {{ local }}
+        else {{ atrisk._change_zone(local, zone, "'UTC'") }}
+    end
+{%- endmacro %}
+
+{% macro _to_local(utc, zone) -%}
+    case
+        when {{ zone }} = 'UTC' then {{ utc }} else {{ atrisk._change_zone(utc, "'UTC'", zone) }}
+    end
+{%- endmacro %}
+
+{#
+    A select of `relation` that reads each column NAME_given (a date, a timestamp or ISO text) into
+    NAME_kind, NAME_at (local to `zone`, which is SQL) and NAME_utc. A date reads as its midnight.
+#}
+{% macro _read_times(relation, names, zone) -%}
+    select
+        *
+        {%- for name in names %}
+            {%- set naive, zoned = atrisk._naive(name ~ "_given"), atrisk._zoned_in_utc(
+                name ~ "_given"
+            ) %},
+            case
+                when {{ name }}_kind in ('date', 'naive')
+                then {{ naive }}
+                when {{ name }}_kind = 'zoned'
+                then {{ atrisk._to_local(zoned, zone) }}
+            end as {{ name }}_at,
+            case
+                when {{ name }}_kind in ('date', 'naive')
+                then {{ atrisk._to_utc(naive, zone) }}
+                when {{ name }}_kind = 'zoned'
+                then {{ zoned }}
+            end as {{ name }}_utc
+        {%- endfor %}
+    from
+        (
+            select
+                *
+                {%- for name in names %}
+                    , {{ atrisk._time_kind(name ~ "_given") }} as {{ name }}_kind
+                {% endfor %}
+            from {{ relation }} {{ atrisk._compute_once() }}
+        ) as kinds {{ atrisk._compute_once() }}
+{%- endmacro %}
+
+{# Whether a time from `_read_times` was given but could not be read. #}
+{% macro _unreadable(name) -%}
+    ({{ name }}_kind is not null and {{ name }}_at is null)
+{%- endmacro %}
+
+{# The latest instant, in UTC, that a time from `_read_times` can mean: for a date, the end of its day. #}
+{% macro _latest_utc(name, zone) -%}
+    case
+        when {{ name }}_kind = 'date'
+        then {{ atrisk._to_utc(atrisk._end_of_day(name ~ "_at"), zone) }}
+        else {{ name }}_utc
+    end
+{%- endmacro %}

@@ -1,0 +1,26 @@
+{# The primitives that at least two engines write alike. #}
+{% macro default___text(value) %}
+    {{ return("'" ~ value | replace("'", "''") ~ "'") }}
+{% endmacro %}
+
+{% macro default___same(left, right) %} {{ left }} is not distinct from {{ right }} {% endmacro %}
+
+{% macro default___days_between(first_date, last_date) %}
+    (({{ last_date }}) - ({{ first_date }}))
+{% endmacro %}
+
+{% macro default___change_zone(moment, from_zone, to_zone) %}
+    timezone({{ to_zone }}, timezone({{ from_zone }}, {{ moment }}))
+{% endmacro %}
+
+{% macro default___split(text) %} unnest(string_to_array({{ text }}, ',')) {% endmacro %}
+
+{% macro default___compute_once() %} {% endmacro %}
+
+{% macro default___renamed(relation, columns, prefix) %}
+    select
+        {% for column in columns %}
+            {{ column }} as {{ prefix ~ column }},
+        {% endfor %} * {{ atrisk._except(columns) }}
+    from {{ relation }}
+{% endmacro %}

@@ -1,0 +1,54 @@
+{% macro postgres___types() %}
+    {{ return({"double": "double precision", "text": "text", "timestamp": "timestamp"}) }}
+{% endmacro %}
+
+{# Postgres cannot hash `is not distinct from`; arrays compare NULLs as equal, and hash. #}
+{% macro postgres___same(left, right) %} array[{{ left }}] = array[{{ right }}] {% endmacro %}
+
+{% macro postgres___matches(text, pattern) %} {{ text }} ~ {{ pattern }} {% endmacro %}
+
+{% macro postgres___micros(moment) %}
+    cast(extract(epoch from {{ moment }}) * 1000000 as bigint)
+{% endmacro %}
+
+{% macro postgres___from_micros(micros) %}
+    (timestamp '1970-01-01' + {{ micros }} * interval '1 microsecond')
+{% endmacro %}
+
+{% macro postgres___time_type(value) %}
+    case
+        pg_typeof({{ value }})
+        when cast('date' as regtype)
+        then 'date'
+        when cast('timestamp' as regtype)
+        then 'naive'
+        when cast('timestamptz' as regtype)
+        then 'zoned'
+    end
+{% endmacro %}
+
+{% macro postgres___naive(value) %} cast({{ value }} as timestamp) {% endmacro %}
+
+{% macro postgres___zoned_in_utc(value) %}
+    timezone('UTC', cast({{ value }} as timestamptz))
+{% endmacro %}
+
+{% macro postgres___series(first, last) %} generate_series({{ first }}, {{ last }}) {% endmacro %}
+
+{% macro postgres___join_integers(value) %}
+    string_agg(cast({{ value }} as text), ',' order by {{ value }})
+{% endmacro %}
+
+{# Plain SQL cannot raise, but a failed cast quotes its input. #}
+{% macro postgres___stop_if(condition, message) %}
+    cast(case when {{ condition }} then {{ message }} else '0' end as int)
+{% endmacro %}
+
+{# There is no `* except`, but leading columns can be renamed by position. #}
+{% macro postgres___except(columns) %} {% endmacro %}
+
+{% macro postgres___renamed(relation, columns, prefix) %}
+    select * from {{ relation }} as renamed({{ prefix ~ columns | join(", " ~ prefix) }})
+{% endmacro %}
+
+{% macro postgres___compute_once() %} offset 0 {% endmacro %}

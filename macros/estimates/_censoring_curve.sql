@@ -1,0 +1,47 @@
+{#
+    The risk table with G, the Kaplan-Meier curve of censoring: uncensored_before is G(time-).
+    At a tie, events leave first, which n_censoring_risk reflects.
+#}
+{% macro _censoring_curve(relation, keys, count="1") -%}
+    with
+        risk_sets as ({{ atrisk._risk_table(relation, keys, count) }}),
+
+        censorings as (
+            select
+                *,
+                n_dropout + n_administrative as n_censored,
+                n_risk - n_event - n_competing as n_censoring_risk
+            from risk_sets
+        ),
+
+        products as (
+            select
+                *,
+                coalesce(
+                    sum({{ atrisk._log_factor("n_censored", "n_censoring_risk") }}) over (
+                        partition by {{ keys | join(", ") }}
+                        order by time
+                        rows between unbounded preceding and 1 preceding
+                    ),
+                    0
+                ) as log_uncensored
+            from censorings
+        )
+
+    select *, {{ atrisk._exp("log_uncensored") }} as uncensored_before
+    from products
+{%- endmacro %}
+
+{#
+    What a spell shows by `horizon`: event, competing, event_free, or how it was censored earlier.
+    With its duration cut at the horizon, every known outcome weighs 1 / G(duration-).
+#}
+{% macro _outcome_by(horizon) -%}
+    case
+        when duration <= {{ horizon }} and exit_type in ('event', 'competing')
+        then exit_type
+        when duration >= {{ horizon }}
+        then 'event_free'
+        else exit_type
+    end
+{%- endmacro %}

@@ -1,0 +1,85 @@
+{#
+    The risk table with the Kaplan-Meier curve of any event (survival) and the Aalen-Johansen curve
+    of the event (incidence). `relation` is as for `_risk_table`.
+#}
+{% macro _curve(relation, keys, times=none) -%}
+    {% set so_far = atrisk._so_far(keys) -%}
+    with
+        risk_sets as ({{ atrisk._risk_table(relation, keys, times=times) }}),
+
+        hazards as (
+            select
+                *,
+                coalesce({{ atrisk._ratio("n_event + n_competing", "n_risk") }}, 0) as hazard,
+                coalesce({{ atrisk._ratio("n_event", "n_risk") }}, 0) as event_hazard,
+                coalesce({{ atrisk._ratio("1", "n_risk") }}, 0) as per_risk,
+                coalesce(
+                    {{ atrisk._ratio("1", "n_risk - n_event - n_competing") }}, 0
+                ) as per_survivor,
+                {{ atrisk._log_factor("n_event + n_competing", "n_risk") }} as log_factor
+            from risk_sets {{ atrisk._compute_once() }}
+        ),
+
+        products as (
+            select
+                *,
+                sum(log_factor) {{ so_far }} as log_survival,
+                sum(hazard * per_survivor) {{ so_far }} as greenwood
+            from hazards
+        ),
+
+        survivors as (
+            select
+                *,
+                {{ atrisk._exp("log_survival") }} as survival,
+                {{ atrisk._exp("log_survival - log_factor") }} as survival_before
+            from products {{ atrisk._compute_once() }}
+        )
+
+    select
+        *,
+        least(1, sum(survival_before * event_hazard) {{ so_far }}) as incidence,
+        n_remaining > 0 or survival = 0 as estimable
+    from survivors
+{%- endmacro %}
+
+{# A 95% log-log limit of a survival probability: `side` is "lower" or "upper". NULL at 0 and 1. #}
+{% macro _log_log_limit(estimate, std_err, side) -%}
+    {% set spread = (
+        "least(50, "
+        ~ atrisk._z()
+        ~ " * "
+        ~ std_err
+        ~ " / (-("
+        ~ estimate
+        ~ ") * ln("
+        ~ estimate
+        ~ ")))"
+    ) -%}
+    case
+        when {{ estimate }} > 0 and {{ estimate }} < 1 and {{ std_err }} is not null
+        then exp(greatest(-700, ln({{ estimate }}) * exp({{ "-" if side == "upper" }}{{ spread }})))
+    end
+{%- endmacro %}
+
+{# Why a row of `_curve` is NULL or should not be trusted, if so. #}
+{% macro _curve_note(keys) -%}
+    case
+        when not estimable
+        then 'Nobody was observed this long.'
+        when
+            max(
+                case
+                    when n_exit > 0 and n_entered = n_left + n_exit and n_remaining > n_exit
+                    then 1
+                    else 0
+                end
+            ) {{ atrisk._so_far(keys) }}
+            = 1
+        then
+            'The risk set empties before everyone has entered. Start later, with given_survival_to.'
+    end
+{%- endmacro %}
+
+{# The rows that a curve reports: the grid if there is one, and otherwise the exit times. #}
+{% macro _reported(times) -%} {{ "n_exit > 0" if times is none else "on_grid" }} {%- endmacro %}

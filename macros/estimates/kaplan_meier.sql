@@ -1,0 +1,110 @@
+{% macro kaplan_meier(spells, group_by=[], times=none, given_survival_to=none) %}
+    {% if atrisk._valid_arguments(
+        "kaplan_meier",
+        kwargs,
+        {
+            "spells": (spells, "relation"),
+            "group_by": (group_by, "columns"),
+            "times": (times, "times?"),
+            "given_survival_to": (given_survival_to, "time?"),
+        },
+    ) %}
+        {% set counts = ["n_event", "n_competing", "n_dropout", "n_administrative"] %}
+        {% set estimates = [
+            "survival",
+            "std_err",
+            "lower",
+            "upper",
+            "hazard",
+            "cumulative_hazard",
+            "incidence",
+            "naive_event_share",
+            "naive_one_minus_km",
+        ] %}
+        {% set groups = atrisk._groups(
+            "kaplan_meier", group_by, ["time", "n_risk", "note"] + counts + estimates
+        ) %}
+        {% set keys = groups.aliases %}
+        {% set so_far = atrisk._so_far(keys) %}
+        select *
+        from
+            (
+                with
+                    usable as (
+                        {{
+                            atrisk._usable_spells(
+                                spells, groups, given_survival_to=given_survival_to
+                            )
+                        }}
+                    ),
+
+                    curve as ({{ atrisk._curve("usable", keys, times) }}),
+
+                    with_errors as (
+                        {{ atrisk._curve_errors("usable", "curve", keys, "survival") }}
+                    ),
+
+                    cumulated as (
+                        select
+                            *,
+                            {% for count in counts %}
+                                cast(sum({{ count }}) {{ so_far }} as bigint) as {{ count }}_so_far,
+                            {% endfor %}
+                            sum(hazard) {{ so_far }} as cumulative_hazard,
+                            sum(
+                                {{ atrisk._log_factor("n_event", "n_risk") }}
+                            ) {{ so_far }} as log_event_only,
+                            {{ atrisk._curve_note(keys) }} as note
+                        from with_errors
+                    )
+
+                    {# On a grid, counts and the hazard cover the stretch since the row before. #}
+                    {% set previous = "over (partition by " ~ groups.list ~ " order by time)" %}
+                select
+                    {{ groups.lead }} time,
+                    n_risk,
+                    {% for count in counts %}
+                        {{
+                            (
+                                count
+                                if times is none
+                                else count
+                                ~ "_so_far - coalesce(lag("
+                                ~ count
+                                ~ "_so_far) "
+                                ~ previous
+                                ~ ", 0) as "
+                                ~ count
+                            )
+                        }},
+                    {% endfor %}
+                    case when estimable then survival end as survival,
+                    std_err,
+                    {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
+                    {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
+                    {% if times is none %} hazard,
+                    {% else %}
+                        case
+                            when estimable
+                            then
+                                1
+                                - {{
+                                    atrisk._ratio(
+                                        "survival", "coalesce(lag(survival) " ~ previous ~ ", 1)"
+                                    )
+                                }}
+                        end as hazard,
+                    {% endif %}
+                    case when estimable then cumulative_hazard end as cumulative_hazard,
+                    case when estimable then incidence end as incidence,
+                    {{ atrisk._ratio("n_event_so_far", "n") }} as naive_event_share,
+                    case
+                        when estimable then 1 - {{ atrisk._exp("log_event_only") }}
+                    end as naive_one_minus_km,
+                    note
+                from cumulated
+                where {{ atrisk._reported(times) }}
+            ) as kaplan_meier
+            {{ atrisk._ordered(groups, ["time"]) }}
+    {% endif %}
+{% endmacro %}

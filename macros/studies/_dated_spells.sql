@@ -1,0 +1,172 @@
+{#
+    The body of every study with dates. `relation` has spell_id, subject_id, problem (a reason to
+    exclude the row, or NULL), the kept columns, and from `_read_times`: as_of, origin, each of `exits`
+    and each of `bounds` ("entry", "observed_until").
+#}
+{% macro _dated_spells(
+    relation,
+    exits,
+    bounds,
+    unit,
+    timezone,
+    same_day,
+    repeats,
+    kept,
+    inactive_for="null",
+    active_days="null"
+) -%}
+    {% set zone, hourly = atrisk._text(timezone), unit == "hour" -%}
+    {% set names = exits | map("first") | list -%}
+    {% set origin_on, capped = atrisk._date("origin_at"), "observed_until" in bounds -%}
+    with
+        study_days as (
+            select
+                *,
+                {{ atrisk._date("as_of_at") }} as as_of,
+                {{ atrisk._date("least(as_of_at, observed_until_at)" if capped else "as_of_at") }}
+                as followup_on,
+                coalesce({{ origin_on }} > {{ atrisk._date("as_of_at") }}, false) as starts_later
+            from {{ relation }}
+        ),
+
+        shared_ids as ({{ atrisk._shared_ids("study_days", "not starts_later") }}),
+
+        {# A tick is a position on the study's clock: an instant for hours, and otherwise a date. #}
+        observed as (
+            select
+                *,
+                {% if hourly %}
+                    least(
+                        {{ atrisk._to_utc(atrisk._next_midnight("followup_on"), zone) }}
+                        {%- if capped %}
+                            , case when observed_until_kind <> 'date' then observed_until_utc end
+                        {% endif %}
+                    )
+                {% else %} followup_on
+                {% endif %} as followup_tick
+                {%- for name in names %}
+                    ,
+                    case
+                        when {{ atrisk._date(name ~ "_at") }} <= followup_on
+                        then {{ name ~ "_utc" if hourly else atrisk._date(name ~ "_at") }}
+                    end as {{ name }}_tick
+                {%- endfor %}
+            from study_days {{ atrisk._compute_once() }}
+        ),
+
+        first_exits as (
+            select *, least({{ names | join("_tick, ") }}_tick, followup_tick) as exit_tick
+            from observed
+        ),
+
+        exits as (
+            select
+                *,
+                case
+                    {% for name, exit_type, cause in exits %}
+                        when {{ name }}_tick = exit_tick then '{{ exit_type }}'
+                    {% endfor %}
+                    else 'administrative'
+                end as exit_type,
+                case
+                    {% for name, exit_type, cause in exits %}
+                        when {{ name }}_tick = exit_tick then {{ cause }}
+                    {% endfor %}
+                end as cause,
+                case
+                    {% for name in names %}
+                        when {{ name }}_tick = exit_tick then {{ name }}_at
+                    {% endfor %}
+                    else {{ atrisk._timestamp("followup_on") }}
+                end as exit_at
+            from first_exits {{ atrisk._compute_once() }}
+        ),
+
+        screened as (
+            select
+                spell_id,
+                subject_id,
+                origin_at,
+                exit_at,
+                exit_type,
+                cause,
+                case
+                    when starts_later
+                    then 'origin_after_as_of'
+                    when as_of is null
+                    then 'missing_as_of'
+                    when {{ atrisk._is_blank("spell_id") }}
+                    then 'missing_id'
+                    when shared_id is not null
+                    then 'duplicate_id'
+                    when problem is not null
+                    then problem
+                    when
+                        {% for name in ["origin"] + names + bounds %}
+                            {{ atrisk._unreadable(name) }} {{ "or " if not loop.last }}
+                        {% endfor %}
+                    then 'unreadable_time'
+                    when origin_at is null
+                    then 'missing_origin'
+                    {% if repeats %}
+                        when {{ atrisk._is_blank("subject_id") }} then 'missing_subject'
+                    {% endif %}
+                    {% if capped %}
+                        when
+                            {{
+                                (
+                                    "followup_tick < origin_utc"
+                                    if hourly
+                                    else "followup_on < " ~ origin_on
+                                )
+                            }}
+                        then 'origin_after_observed_until'
+                    {% endif %}
+                    when
+                        {{ atrisk._date("exit_at") }} < {{ origin_on }}
+                        {% for name in names %}
+                            or (
+                                {{ name }}_utc < origin_utc
+                                and {{ name }}_kind <> 'date'
+                                and origin_kind <> 'date'
+                            )
+                        {% endfor %}
+                    then 'exit_before_origin'
+                    {% if same_day == "exclude" %}
+                        when
+                            exit_type <> 'administrative'
+                            and {{ atrisk._date("exit_at") }} = {{ origin_on }}
+                        then 'same_day_exit'
+                    {% endif %}
+                end as excluded,
+                '{{ unit }}' as unit,
+                as_of,
+                {{ zone }} as timezone,
+                {{ origin_on }} as anchor_at,
+                {{ "entry_at" if "entry" in bounds else atrisk._timestamp("null") }} as entry_at,
+                followup_on as followup_at,
+                origin_utc,
+                {{ atrisk._latest_utc("origin", zone) }} as reference_utc,
+                {{ "true" if repeats else "false" }} as repeats,
+                {{ atrisk._double(inactive_for) }} as inactive_for,
+                {{ atrisk._as_text(active_days) }} as active_days
+                {%- for name, instant in [("entry", "entry_utc" if "entry" in bounds), ("exit", "greatest(exit_tick, origin_utc)"), ("followup", "followup_tick")] %}
+                    ,
+                    {{
+                        (
+                            atrisk._micros(instant) ~ " - " ~ atrisk._micros("origin_utc")
+                            if hourly and instant
+                            else "cast(null as bigint)"
+                        )
+                    }} as {{ name }}_micros
+                {%- endfor %}
+                {{ kept.carry }}
+            from exits
+            left join shared_ids on spell_id = shared_id {{ atrisk._compute_once() }}
+        ),
+
+        measured as ({{ atrisk._elapsed("screened", ["entry", "exit", "followup"]) }})
+
+    select {{ atrisk._spell_columns() }} {{ kept.restore }}
+    from measured
+{%- endmacro %}

@@ -1,0 +1,106 @@
+{# The columns that every study has, in order. Kept columns follow them. #}
+{% macro _spell_column_names() %}
+    {{
+        return(
+            [
+                "spell_id",
+                "subject_id",
+                "origin_at",
+                "exit_at",
+                "entry",
+                "duration",
+                "followup",
+                "exit_type",
+                "cause",
+                "excluded",
+                "unit",
+                "as_of",
+                "timezone",
+                "anchor_at",
+                "entry_at",
+                "followup_at",
+                "origin_utc",
+                "reference_utc",
+                "repeats",
+                "inactive_for",
+                "active_days",
+            ]
+        )
+    }}
+{% endmacro %}
+
+{#
+    The select list of a study, from a relation with entry_elapsed, exit_elapsed, followup_elapsed
+    and the other columns under their own names. An unusable row has no outcome.
+#}
+{% macro _spell_columns() -%}
+    {% set excluded = "coalesce(excluded, case when entry_elapsed > 0 and exit_elapsed <= entry_elapsed then 'never_at_risk' end)" -%}
+    {% set outcome = {
+        "entry": "greatest(entry_elapsed, 0)",
+        "duration": "exit_elapsed",
+        "followup": "followup_elapsed",
+        "exit_type": "exit_type",
+        "cause": "cause",
+    } -%}
+    {% for name in atrisk._spell_column_names() -%}
+        {% if name in outcome %}
+            case when {{ excluded }} is null then {{ outcome[name] }} end as {{ name }}
+        {%- elif name == "excluded" %} {{ excluded }} as excluded
+        {%- else %} {{ name }}
+        {%- endif %} {{ "," if not loop.last }}
+    {% endfor %}
+{%- endmacro %}
+
+{% macro _is_blank(id) -%} ({{ id }} is null or {{ atrisk._as_text(id) }} = '') {%- endmacro %}
+
+{# The ids that more than one row of `relation` has. #}
+{% macro _shared_ids(relation, where="true") -%}
+    select spell_id as shared_id
+    from {{ relation }}
+    where {{ where }}
+    group by spell_id
+    having count(*) > 1
+{%- endmacro %}
+
+{# The ways out of a spell as (column, exit_type, cause), in the order that settles a tie. #}
+{% macro _exits(competing, dropout=none) %}
+    {% set exits = [("event", "event", "'event'")] %}
+    {% for cause in competing %}
+        {% do exits.append(("competing_" ~ loop.index, "competing", atrisk._text(cause))) %}
+    {% endfor %}
+    {% if dropout %} {% do exits.append(("dropout", "dropout", "null")) %} {% endif %}
+    {{ return(exits) }}
+{% endmacro %}
+
+{# The select list that gives each of the `competing` expressions its column. #}
+{% macro _competing_given(competing) -%}
+    {% for sql in competing.values() %}, {{ sql }} as competing_{{ loop.index }}_given{% endfor %}
+{%- endmacro %}
+
+{# Stops a macro that needs dates on a study made from durations. Always true otherwise. #}
+{% macro _require_dates(macro_name) -%}
+    {{
+        atrisk._stop_if(
+            "excluded is null and origin_at is null",
+            "atrisk."
+            ~ macro_name
+            ~ ": this study was built from durations and has no dates. Build it with atrisk.spells.",
+        )
+    }}
+    = 0
+{%- endmacro %}
+
+{# Stops before `relation` is expanded to more rows than the limit. Always true otherwise. #}
+{% macro _within_row_limit(macro_name, relation, rows, remedy) -%}
+    (
+        select
+            {{
+                atrisk._stop_if(
+                    "sum(" ~ atrisk._double(rows) ~ ") > 2000000000",
+                    "atrisk." ~ macro_name ~ ": this would make over 2 billion rows. " ~ remedy,
+                )
+            }}
+        from {{ relation }}
+    )
+    = 0
+{%- endmacro %}

@@ -1,0 +1,249 @@
+{% macro landmarks(spells, every, start, end=none) %}
+    {% if atrisk._valid_arguments(
+        "landmarks",
+        kwargs,
+        {
+            "spells": (spells, "relation"),
+            "every": (every, "calendar interval"),
+            "start": (start, "date"),
+            "end": (end, "date?"),
+        },
+    ) %}
+        {% set step, exit_on = atrisk._interval(every), atrisk._date("exit_at") %}
+        select *
+        from
+            (
+                with
+                    source_spells as (select * from {{ spells }}),
+
+                    spans as (
+                        select
+                            {{ atrisk._spell_column_names() | join(", ") }},
+                            {{ atrisk._date(atrisk._date_argument(start)) }} as start_on,
+                            {{ atrisk._date("origin_at") }} as first_on,
+                            least(
+                                case
+                                    when exit_type = 'administrative' and {{ exit_on }} = as_of
+                                    then as_of
+                                    else {{ exit_on }} - 1
+                                end,
+                                {{ atrisk._date(atrisk._date_argument(end) if end else "null") }}
+                            ) as last_on
+                        from source_spells
+                        where excluded is null and {{ atrisk._require_dates("landmarks") }}
+                    ),
+
+                    reference_days as ({{ atrisk._reference_days("spans", step) }}),
+
+                    active_offsets as (
+                        select
+                            spell_id,
+                            start_on,
+                            first_on,
+                            last_on,
+                            {{ atrisk._split("active_days") }} as days_in
+                        from spans
+                        where active_days is not null
+                    ),
+
+                    active_dates as (
+                        select
+                            spell_id,
+                            start_on,
+                            last_on,
+                            {{ atrisk._add_days("first_on", "days_in") }} as active_on
+                        from active_offsets
+                    ),
+
+                    quiet_stretches as (
+                        select
+                            spell_id as quiet_id,
+                            start_on,
+                            active_on as first_on,
+                            least(
+                                last_on,
+                                lead(active_on) over (partition by spell_id order by active_on) - 1
+                            ) as last_on
+                        from active_dates
+                    ),
+
+                    recency as (
+                        select
+                            quiet_id,
+                            reference_on as quiet_on,
+                            {{ atrisk._days_between("first_on", "reference_on") }} as days_inactive
+                        from ({{ atrisk._reference_days("quiet_stretches", step) }}) as quiet_days
+                    ),
+
+                    day_ends as (
+                        select
+                            *,
+                            {{ atrisk._to_utc(atrisk._next_midnight("reference_on"), "timezone") }}
+                            as restart_utc
+                        from reference_days {{ atrisk._compute_once() }}
+                    ),
+
+                    restarted as (
+                        {% set tenure_micros = (
+                            atrisk._micros("restart_utc")
+                            ~ " - "
+                            ~ atrisk._micros("origin_utc")
+                        ) %}
+                        select
+                            spell_id as source_id,
+                            {{ atrisk._as_text("spell_id") }}
+                            || '@'
+                            || {{ atrisk._as_text("reference_on") }} as spell_id,
+                            {{ atrisk._timestamp("reference_on") }} as origin_at,
+                            {{ "anchor_on" if step.months else "reference_on" }} as anchor_at,
+                            restart_utc as origin_utc,
+                            {{ atrisk._to_utc(atrisk._end_of_day("reference_on"), "timezone") }}
+                            as reference_utc,
+                            true as repeats,
+                            days_inactive,
+                            reference_on as tenure_at,
+                            first_on,
+                            anchor_at as first_anchor_at,
+                            {% for name, hours in {
+                                "tenure": none,
+                                "entry": "entry",
+                                "exit": "duration",
+                                "followup": "followup",
+                            }.items() %}
+                                case
+                                    when unit = 'hour'
+                                    then
+                                        {% if hours %}
+                                            {{ atrisk._hours_in_micros(hours) }} - {% endif %} (
+                                            {{ tenure_micros }}
+                                        )
+                                end as {{ name }}_micros,
+                            {% endfor %}
+                            subject_id,
+                            entry_at,
+                            exit_at,
+                            followup_at,
+                            exit_type,
+                            cause,
+                            excluded,
+                            unit,
+                            as_of,
+                            timezone,
+                            inactive_for,
+                            {{ atrisk._as_text("null") }} as active_days
+                        from day_ends
+                        left join
+                            recency
+                            on spell_id = quiet_id
+                            and reference_on = quiet_on {{ atrisk._compute_once() }}
+                    ),
+
+                    measured as (
+                        {{
+                            atrisk._elapsed(
+                                "restarted",
+                                ["tenure", "entry", "exit", "followup"],
+                                {"tenure": ("first_on", "first_anchor_at")},
+                            )
+                        }}
+                    ),
+
+                    restarted_spells as (
+                        select
+                            {{ atrisk._spell_columns() }},
+                            source_id,
+                            tenure_elapsed as tenure,
+                            days_inactive
+                        from measured
+                    )
+
+                    {{
+                        atrisk._restated(
+                            "source_spells",
+                            "restarted_spells",
+                            [
+                                "spell_id",
+                                "origin_at",
+                                "entry",
+                                "duration",
+                                "followup",
+                                "anchor_at",
+                                "origin_utc",
+                                "reference_utc",
+                                "repeats",
+                                "active_days",
+                            ],
+                            ["tenure", "days_inactive"],
+                            "_spell_",
+                        )
+                    }}
+            ) as spells
+    {% endif %}
+{% endmacro %}
+
+{# `relation` with a row for each reference_on from its first_on to its last_on, on the grid that begins at start_on. #}
+{% macro _reference_days(relation, step) -%}
+    {% set distance = atrisk._month_boundaries if step.months else atrisk._days_between -%}
+    {% set size = step.months or step.days -%}
+    with
+        grid as (
+            select
+                *,
+                {% if step.months %}
+                    {# Months counted from a 31st all end on month ends, and a 31st precedes each shorter month. #}
+                    case
+                        when extract(day from start_on + 1) = 1 and extract(day from start_on) < 31
+                        then {{ atrisk._add_days("start_on", "-extract(day from start_on)") }}
+                        else start_on
+                    end as anchor_on,
+                {% endif %}
+                cast(
+                    greatest(
+                        0,
+                        floor({{ atrisk._double(distance("start_on", "first_on")) }} / {{ size }})
+                    ) as int
+                ) as first_step,
+                cast(
+                    floor({{ atrisk._double(distance("start_on", "last_on")) }} / {{ size }}) as int
+                ) as last_step
+            from {{ relation }}
+            where start_on <= last_on {{ atrisk._compute_once() }}
+        ),
+
+        steps as (
+            select *, {{ atrisk._series("first_step", "last_step") }} as step
+            from grid
+            where
+                {{
+                    atrisk._within_row_limit(
+                        "landmarks",
+                        "grid",
+                        "last_step - first_step + 1",
+                        "Use a longer `every` or a later `start`.",
+                    )
+                }}
+        ),
+
+        days as (
+            select
+                *,
+                {% if step.months %}
+                    {{
+                        atrisk._date(
+                            atrisk._add_months(
+                                "anchor_on",
+                                atrisk._month_boundaries("anchor_on", "start_on")
+                                ~ " + step * "
+                                ~ size,
+                            )
+                        )
+                    }}
+                {% else %} {{ atrisk._add_days("start_on", "step * " ~ size) }}
+                {% endif %} as reference_on
+            from steps {{ atrisk._compute_once() }}
+        )
+
+    select *
+    from days
+    where reference_on between first_on and last_on
+{%- endmacro %}

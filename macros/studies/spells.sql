@@ -1,0 +1,88 @@
+{% macro spells(
+    subjects,
+    id,
+    origin,
+    event,
+    as_of,
+    unit="day",
+    competing={},
+    dropout=none,
+    entry=none,
+    observed_until=none,
+    subject=none,
+    same_day="keep",
+    timezone="UTC",
+    keep=[]
+) %}
+    {% if atrisk._valid_arguments(
+        "spells",
+        kwargs,
+        {
+            "subjects": (subjects, "relation"),
+            "id": (id, "expression"),
+            "origin": (origin, "expression"),
+            "event": (event, "expression"),
+            "as_of": (as_of, "date"),
+            "unit": (unit, "unit"),
+            "competing": (competing, "causes"),
+            "dropout": (dropout, "expression?"),
+            "entry": (entry, "expression?"),
+            "observed_until": (observed_until, "expression?"),
+            "subject": (subject, "expression?"),
+            "same_day": (same_day, ["keep", "exclude"]),
+            "timezone": (timezone, "timezone"),
+            "keep": (keep, "columns"),
+        },
+    ) %}
+        {% set kept = atrisk._kept("spells", keep, atrisk._spell_column_names()) %}
+        {% set exits = atrisk._exits(competing, dropout) %}
+        {% set bounds = (["entry"] if entry else []) + (
+            ["observed_until"] if observed_until else []
+        ) %}
+        select *
+        from
+            (
+                with
+                    given as (
+                        select
+                            {{ id }} as spell_id,
+                            {{ subject or id }} as subject_id,
+                            {{ atrisk._as_text("null") }} as problem,
+                            {{ atrisk._date_argument(as_of) }} as as_of_given
+                            {%- for name, sql in {"origin": origin, "event": event, "dropout": dropout, "entry": entry, "observed_until": observed_until}.items() if sql %}
+                                , {{ sql }} as {{ name }}_given
+                            {%- endfor %}
+                            {{ atrisk._competing_given(competing) }} {{ kept.read }}
+                        from {{ subjects }}
+                    ),
+
+                    times as (
+                        {{
+                            atrisk._read_times(
+                                "given",
+                                ["as_of", "origin"] + exits | map("first") | list + bounds,
+                                atrisk._text(timezone),
+                            )
+                        }}
+                    ),
+
+                    study as (
+                        {{
+                            atrisk._dated_spells(
+                                "times",
+                                exits,
+                                bounds,
+                                unit,
+                                timezone,
+                                same_day,
+                                subject is not none,
+                                kept,
+                            )
+                        }}
+                    )
+
+                select *
+                from study
+            ) as spells
+    {% endif %}
+{% endmacro %}
