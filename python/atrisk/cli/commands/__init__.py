@@ -1,0 +1,1 @@
+"""One module for each command. Heavy imports wait inside it, which keeps `--help` quick."""

@@ -1,0 +1,56 @@
+"""The command group, and the exit codes that every command shares."""
+
+import pkgutil
+import sys
+import traceback
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from atrisk.cli import commands
+from atrisk.errors import AtriskError
+
+COULD_NOT_RUN = 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="atrisk")
+def cli() -> None:
+    """Build, check, model and evaluate labels whose event may not have happened yet.
+
+    Start with `atrisk demo`, or with `atrisk init` on a file of your own.
+
+    Exit codes: 0 when all is well, 1 when a check failed, 2 when the command could not run.
+    """
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    cli.add_command(import_module(f"{commands.__name__}.{_module.name}").command, _module.name)
+
+
+def _show_warning(message: Warning | str, *where: Any, **named: Any) -> None:
+    click.echo(f"Warning: {message}", err=True)
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command and return its exit code. 1 is kept for failed checks."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            return cli.main(arguments, "atrisk", standalone_mode=False) or 0
+    except click.ClickException as error:
+        error.show()
+    except (AtriskError, OSError) as error:
+        click.echo(f"Error: {error}", err=True)
+    except click.Abort:
+        click.echo("Interrupted.", err=True)
+    except Exception:
+        traceback.print_exc()
+        click.echo("Error: atrisk itself failed. This is a fault in atrisk, not a finding.", err=True)
+    return COULD_NOT_RUN
+
+
+def main() -> None:
+    sys.exit(run())

@@ -1,0 +1,9 @@
+"""What atrisk raises and warns with."""
+
+
+class AtriskError(Exception):
+    """A problem that the user can fix. The message names the cause and the remedy."""
+
+
+class AtriskWarning(UserWarning):
+    """Something to know about a result that is still given."""

@@ -1,0 +1,55 @@
+import contextlib
+import itertools
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import atrisk
+from atrisk.warehouse import create_project
+from support import servers
+from support.lab import Lab
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, max_examples=15, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+_schema_numbers = itertools.count()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--engine", choices=servers.PROFILES, default="duckdb")
+
+
+@pytest.fixture(scope="session")
+def profile(request):
+    with servers.PROFILES[request.config.getoption("engine")]() as output:
+        yield output
+
+
+@pytest.fixture(scope="session")
+def warehouse(profile, tmp_path_factory):
+    """A project with no models, parsed once. Most tests run macros through it."""
+    with atrisk.connect(create_project(tmp_path_factory.mktemp("warehouse"), profile)) as connection:
+        yield connection
+
+
+@pytest.fixture
+def lab(warehouse):
+    with contextlib.ExitStack() as stack:
+        yield Lab(warehouse, stack)
+
+
+@pytest.fixture(scope="session")
+def new_project(profile, tmp_path_factory):
+    """Makes a project in a schema of its own from {"models/a.sql": text}. Parsing one takes seconds."""
+
+    def make(files):
+        own = {} if profile["type"] == "duckdb" else {"schema": f"project_{next(_schema_numbers)}"}
+        directory = create_project(tmp_path_factory.mktemp("project"), profile | own)
+        for name, text in files.items():
+            (directory / name).parent.mkdir(parents=True, exist_ok=True)
+            (directory / name).write_text(text)
+        return directory
+
+    return make
