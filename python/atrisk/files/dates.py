@@ -33,7 +33,7 @@ def read_day(text: str, order: str, this_year: int) -> date | None:
         year, month, day = parts
     else:
         return None
-    if len(year) not in (2, 4) or len(day) > 2:
+    if not re.fullmatch(r"\d\d|[1-9]\d{3}", year) or len(day) > 2:
         return None
     latest = this_year + _YEARS_AHEAD
     try:

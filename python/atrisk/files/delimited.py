@@ -41,11 +41,12 @@ def read_delimited(path: Path, wanted: Collection[str], encoding: str | None) ->
         raise AtriskError(
             f"The file cannot be read as {used} text ({error}). Name its encoding with --encoding."
         ) from error
+    guessed = not (encoding or data.isascii() or codecs.lookup(used).name.startswith("utf"))
     del data
     grid = to_grid(rows, header_index)
     # Semicolons are what spreadsheets write where the comma is the decimal mark, but not only there.
     grid.usual_decimal = "point" if separator == "," else None
-    if not encoding and not codecs.lookup(used).name.startswith(("utf", "ascii")):
+    if guessed:
         grid.notes.append(f"Read the text as {used}. If letters look wrong, pass --encoding.")
     return grid
 

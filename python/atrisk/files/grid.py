@@ -22,7 +22,8 @@ _TOTAL = re.compile(
     r"( général| general| rows| records)?\s*(:.*|\(.*\))?",
     re.IGNORECASE,
 )
-_FOOTNOTE = re.compile(r"(exported|generated|printed|source|notes?)\b.*|.*:|\W+", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"(exported|generated|printed)\b.*|source|notes?|.*:|\W+", re.IGNORECASE)
+_SENTENCE = re.compile(r"(\S+ +){3}.*|.*: .*|[#*].* .*|\(?[\d,.]+ (rows?|records?)\b.*", re.IGNORECASE)
 _DATE_LIKE = re.compile(r"\d+([-/.])\w+\1\d+.*")
 
 
@@ -65,8 +66,12 @@ def to_grid(rows: pa.ChunkedArray, header_index: int) -> Grid:
     check_width(len(headers))
     notes = [f"The header is in row {header_index + 1}."] if header_index else []
     end = _end_of_data(rows, header_index, len(_filled(headers)), notes)
-    body = rows.slice(header_index + 1, end - header_index - 1)
-    row_numbers = np.arange(header_index + 2, end + 1)
+    start = header_index + 1
+    if start < end and _is_units(rows[start].as_py()):
+        notes.append(f"Skipped row {start + 1} as a row of units.")
+        start += 1
+    body = rows.slice(start, end - start)
+    row_numbers = np.arange(start + 1, end + 1)
 
     lengths = pc.list_value_length(body).to_numpy()
     columns = _columns(body, len(headers))
@@ -119,11 +124,19 @@ def _end_of_data(rows: pa.ChunkedArray, header_index: int, width: int, notes: li
     return end
 
 
+def _is_units(row: list[str]) -> bool:
+    """Data has a date or a duration, and so a digit. Units have none, and are bracketed or skip the id."""
+    cells = _filled(row)
+    if not cells or any(character.isdigit() for character in "".join(cells)):
+        return False
+    return not _filled(row[:1]) or all(cell[0] in "([-" for cell in cells)
+
+
 def _is_footer(cells: list[str], width: int) -> bool:
     if _TOTAL.fullmatch(cells[0]):
         # A customer may be called Total, but then the row has a date.
         return not any(_DATE_LIKE.fullmatch(cell) for cell in cells)
-    if len(cells) == 1 and width > 1 and " " in cells[0]:
+    if len(cells) == 1 and width > 1 and _SENTENCE.fullmatch(cells[0]):
         return True
     return len(cells) <= 2 and len(cells) < width and bool(_FOOTNOTE.fullmatch(cells[0]))
 

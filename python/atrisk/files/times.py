@@ -41,11 +41,11 @@ def read_times(
     notes: list[str],
 ) -> pa.Array:
     """Dates, naive timestamps or UTC instants, whichever the column holds."""
-    for iso_type in (pa.date32(), _NAIVE, _ZONED):
-        with contextlib.suppress(pa.ArrowInvalid):
-            if not pc.any(pc.utf8_is_digit(column.values)).as_py():
-                parsed = pc.utf8_upper(column.values).cast(iso_type)
-                return simplest(column.spread(parsed, "a date"))
+    if pc.all(pc.match_substring_regex(column.values, r"^[1-9]\d{3}-"), min_count=0).as_py():
+        iso = pc.utf8_upper(column.values)
+        for iso_type in (pa.date32(), _NAIVE, _ZONED):
+            with contextlib.suppress(pa.ArrowInvalid):
+                return simplest(column.spread(iso.cast(iso_type), "a date"))
 
     parts = pc.extract_regex(column.values, _PARTS)
     order = given or _settle_order(column, parts, file_orders, this_year)

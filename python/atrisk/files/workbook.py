@@ -17,10 +17,11 @@ from python_calamine import (
 )
 
 from atrisk.errors import AtriskError
-from atrisk.files.grid import HEADER_SEARCH_ROWS, ROW_TYPE, Grid, check_width, find_header, to_grid
+from atrisk.files.grid import HEADER_SEARCH_ROWS, ROW_TYPE, Grid, find_header, to_grid
 from atrisk.files.names import match_key
 
 MAX_WORKBOOK_BYTES = 10**9  # unpacked; a full sheet of 20 columns is about 0.8 GB
+MAX_SHEET_CELLS = 30_000_000  # from the first filled cell to the last, empty ones too
 
 _BATCH_ROWS = 20_000
 _LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
@@ -33,7 +34,11 @@ def read_workbook(path: Path, wanted: Collection[str], sheet_name: str | None) -
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             sheet, header_index = _choose_sheet(workbook, wanted, sheet_name)
             several = len(workbook.sheet_names) > 1
-            check_width(sheet.width)
+            if sheet.height * sheet.width > MAX_SHEET_CELLS:
+                raise AtriskError(
+                    f"The sheet spans {sheet.height:,} rows and {sheet.width:,} columns, and the limit is "
+                    f"{MAX_SHEET_CELLS:,} cells. Delete stray cells outside the table, or save it as CSV."
+                )
             rows, batches = _rows(sheet), []
             while batch := list(itertools.islice(rows, _BATCH_ROWS)):
                 batches.append(pa.array(batch, ROW_TYPE))
