@@ -1,7 +1,104 @@
-"""A study as users hold it."""
+"""A study as users hold it. Imports are late, because scikit-learn and the checks take seconds to load."""
 
-from atrisk.tables import StudyTables
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from atrisk.errors import AtriskWarning
+from atrisk.tables import Columns, StudyTables
+
+if TYPE_CHECKING:
+    from atrisk.inference import CoxModel, LogRank
+    from atrisk.models.censoring import Banded, Censoring
+    from atrisk.models.classifiers import Estimator
+    from atrisk.models.model import Model
+    from atrisk.models.scoring import ScoreRun
 
 
 class Study(StudyTables):
     """A study's tables, with the models and checks that work on them."""
+
+    def check(self, horizon: float | None = None) -> Any:
+        from atrisk.checks import check_study
+
+        return check_study(self, horizon)
+
+    def cox(
+        self, covariates: Columns, ties: str = "efron", strata: Columns = None, **options: Any
+    ) -> CoxModel:
+        from atrisk.inference import cox
+
+        return cox(self, covariates, ties, strata, **options)
+
+    def logrank(self, by: Columns, strata: Columns = None) -> LogRank:
+        from atrisk.inference import logrank
+
+        return logrank(self, by, strata)
+
+    def fit(
+        self,
+        construction: str = "hazard",
+        horizon: float | None = None,
+        estimator: Estimator | None = None,
+        *,
+        censoring: Censoring = "auto",
+        curve_to: float | None = None,
+        width: float | None = None,
+        sample: float | None = None,
+    ) -> Model:
+        """Trains a "hazard", "fixed_horizon" or "ipcw" model on the whole study, unless the checks refuse.
+
+        `estimator` is "linear" (the default), "boosted" or any scikit-learn classifier. `censoring` says whether
+        label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of `width`.
+        `sample` is the share of subjects to train on.
+        """
+        from atrisk.checks import refuse_unsafe_training
+        from atrisk.models.fitting import Recipe, fit_model, horizon_for
+        from atrisk.models.training_data import sampled
+
+        estimator = "linear" if estimator is None else estimator
+        recipe = Recipe(construction, horizon_for(self, horizon), estimator, censoring, curve_to, width)
+        refuse_unsafe_training(self)
+        model = fit_model(sampled(self, sample), recipe)
+        _warn(model.card.notes)
+        return model
+
+    def predictions(
+        self, model: Model, horizon: float | None = None, name: str | None = None
+    ) -> pd.DataFrame:
+        """spell_id, model, horizon and risk for every usable spell, as `evaluate` takes them."""
+        from atrisk.models.predictions import predict_study
+
+        return predict_study(self, model, horizon, name)
+
+    def censoring_model(self, horizon: float | None = None) -> AbstractContextManager[Banded[Self]]:
+        """In a `with` block, gives the `study` and `weights_by` for weights that depend on the features."""
+        from atrisk.models.censoring import censoring_bands
+        from atrisk.models.fitting import horizon_for
+        from atrisk.models.training_data import feature_names
+
+        return censoring_bands(self, feature_names(self), horizon_for(self, horizon), "features")
+
+    def score(
+        self,
+        model: Model,
+        horizon: float | None = None,
+        as_of: object = None,
+        on_step: Callable[[str], None] = lambda step: None,
+    ) -> ScoreRun:
+        """Writes the risk of each spell still at risk on `as_of` to `<study>_scores`, replacing that date."""
+        from atrisk.models.scoring import score_study
+
+        run = score_study(self, model, horizon, as_of, on_step)
+        _warn(run.notes)
+        return run
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, AtriskWarning, stacklevel=3)

@@ -1,7 +1,7 @@
 """The complementary log-log hazard, fitted by Newton's method with one likelihood term per spell.
 
-A spell's rate in period k is baseline[k] * exp(x @ coef) and its hazard is 1 - exp(-rate). The periods that it
-survives therefore add up to a difference of two cumulative baselines, and no row per period is needed.
+A spell's rate in period k is baseline[k] * exp(x @ coef) and its hazard is 1 - exp(-rate). The periods that
+it survives therefore add up to a difference of two cumulative baselines, and no row per period is needed.
 """
 
 from __future__ import annotations

@@ -153,7 +153,7 @@ class FeatureEncoder:
         return [column for feature in self.features for column in feature.columns]
 
     def check(self, frame: pd.DataFrame, also: Sequence[str] = ()) -> None:
-        """Refuses a frame that lacks a feature or one of `also`, or holds another kind of value in a feature."""
+        """Refuses a frame that lacks a feature or one of `also`, or in which a feature changed kind."""
         kinds = {f.name: "number" if isinstance(f, Number) else "category" for f in self.features}
         faults = []
         for name in dict.fromkeys([*kinds, *also]):

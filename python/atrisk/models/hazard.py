@@ -36,7 +36,7 @@ class ClassifierHazard:
     """A classifier of person-periods."""
 
     classifier: BaseEstimator | None
-    # Per period: 0 where nobody had the event, infinite where everybody did, NaN where the classifier decides.
+    # Per period: 0 if nobody had the event, infinite if everybody did, NaN if the classifier decides.
     baseline: np.ndarray
     period_dummies: bool
 

@@ -7,12 +7,13 @@ import numbers
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from atrisk.errors import AtriskError
+from atrisk.errors import AtriskError, AtriskWarning
 from atrisk.models.classifiers import probability
 from atrisk.models.encoding import FeatureEncoder
 from atrisk.models.hazard import HazardCurve, Inputs
@@ -101,6 +102,12 @@ class Model:
         risks = self._risks(frame, list(horizons), 0)
         return pd.DataFrame(risks, index=frame.index, columns=pd.Index(horizons, name="horizon"))
 
+    def save(self, path: str | Path) -> None:
+        """Writes a file that `atrisk.load_model` opens."""
+        from atrisk.models.saving import save_model
+
+        save_model(self, path)
+
     def _risks(self, frame: pd.DataFrame, horizons: list[float], given_survival_to: object) -> np.ndarray:
         self.check_features(frame)
         times = np.array([self.check_horizon(horizon) for horizon in horizons])
@@ -158,14 +165,14 @@ class Model:
         return survived
 
 
-class NewLevelWarning(UserWarning):
+class NewLevelWarning(AtriskWarning):
     """A category holds a level that the model has no column for."""
 
 
 def describe_new_levels(name: str, levels: list[str]) -> str:
     more = f" and {len(levels) - 5} more" if len(levels) > 5 else ""
     return (
-        f"`{name}` has levels that were unseen or rare in training: {', '.join(map(repr, levels[:5]))}{more}. "
+        f"`{name}` has levels unseen or rare in training: {', '.join(map(repr, levels[:5]))}{more}. "
         "They are scored as none of the known levels."
     )
 

@@ -1,4 +1,4 @@
-"""Saved models: plain data and scikit-learn estimators in a skops file, so opening one runs no code from it."""
+"""Saved models: plain data and scikit-learn estimators in a skops file, which holds no code."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 
 import skops.io
 
-from atrisk.errors import AtriskError
+from atrisk.errors import AtriskError, AtriskWarning
 from atrisk.models.encoding import Category, FeatureEncoder, Number
 from atrisk.models.hazard import ClassifierHazard, HazardCurve, LinearHazard
 from atrisk.models.model import Model, ModelCard
@@ -83,6 +83,7 @@ def load_model(path: str | Path, trusted: Sequence[str] = ()) -> Model:
         warnings.warn(
             f"{path} was saved with scikit-learn {saved_with}, and this is {version('scikit-learn')}. "
             "Its risks may differ; fit it again to be sure.",
+            AtriskWarning,
             stacklevel=2,
         )
     return model

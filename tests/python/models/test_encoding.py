@@ -3,8 +3,8 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from atrisk.errors import AtriskError
 
+from atrisk.errors import AtriskError
 from atrisk.models.encoding import MAX_LEVELS, FeatureEncoder
 
 

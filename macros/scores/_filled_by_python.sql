@@ -1,0 +1,14 @@
+{#
+    An empty table of risks whose `keys` have the types of the study's columns. It is incremental and
+    never refreshed, so dbt creates it once and leaves alone the rows that Python inserts.
+#}
+{% macro _filled_by_python(spells, keys) %}
+    {{ config(materialized="incremental", incremental_strategy="append", full_refresh=false) }}
+    select
+        {{ keys }},
+        {{ atrisk._as_text("null") }} as model,
+        {{ atrisk._double("null") }} as horizon,
+        {{ atrisk._double("null") }} as risk
+    from {{ spells }}
+    where false
+{% endmacro %}

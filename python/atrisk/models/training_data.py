@@ -1,0 +1,151 @@
+"""A study's features beside the rows of a training macro, fetched only if they fit in memory."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import psutil
+
+from atrisk.errors import AtriskError
+from atrisk.models.spans import Spans
+from atrisk.tables import StudyTables
+
+StudyT = TypeVar("StudyT", bound=StudyTables)
+
+# The outcome itself, in a feature model that was joined to the labels.
+_LABEL_COLUMNS = {"label", "label_status", "label_weight", "ipcw_label", "ipcw_weight"}
+# A value is held as Arrow, as pandas and encoded, and a classifier copies it once more.
+_BYTES_PER_VALUE = 32
+_WORKING_COLUMNS = 8
+
+
+@dataclass(frozen=True)
+class Overview:
+    spells: int
+    late_entrants: int
+    unit: str
+    as_of: str | None
+
+
+def overview_of(study: StudyTables) -> Overview:
+    found = study.warehouse.arrow(
+        "select count(*) as spells, count(case when entry > 0 then 1 end) as late_entrants,"
+        f" max(unit) as unit, max(as_of) as as_of from {study.relation} where excluded is null"
+    ).to_pylist()[0]
+    if not found["spells"]:
+        raise AtriskError(f"The study {study.name} has no usable spells. Its `excluded` column says why.")
+    return Overview(**found | {"as_of": found["as_of"] and str(found["as_of"])})
+
+
+def feature_names(study: StudyTables) -> list[str]:
+    """The feature model's columns, or without one the columns that the study keeps."""
+    standard = {*study.warehouse.project.render("_spell_column_names"), *_LABEL_COLUMNS}
+    names = study.feature_columns if study.features_relation else study.spell_columns
+    return [name for name in names if name not in standard and not name.startswith("_")]
+
+
+def is_landmarks(study: StudyTables) -> bool:
+    return {"tenure", "days_inactive"} <= set(study.spell_columns)
+
+
+def narrowed(study: StudyT, condition: str) -> StudyT:
+    return replace(
+        study, relation=study.warehouse.subquery(f"select * from {study.relation} where {condition}")
+    )
+
+
+def among_subjects(study: StudyTables, share: float, purpose: str) -> str:
+    """A condition that holds for a share of the subjects, the same ones on every engine and in every run."""
+    subject = study.warehouse.sql("_as_text", "subject_id")
+    return f"md5('{purpose}:' || {subject}) < '{int(share * 16**8):08x}'"
+
+
+def sampled(study: StudyT, share: float | None) -> StudyT:
+    if share is None or share == 1:
+        return study
+    if not isinstance(share, float) or not 0 < share < 1:
+        raise AtriskError(f"The sample is {share!r}. Give the share of subjects to keep, such as 0.1.")
+    return narrowed(study, among_subjects(study, share, "sample"))
+
+
+def require_memory(rows: int, columns: int) -> None:
+    needed = rows * (columns + _WORKING_COLUMNS) * _BYTES_PER_VALUE
+    available = psutil.virtual_memory().available
+    if needed > available:
+        share = available / needed / 2
+        digits = -math.floor(math.log10(share))
+        raise AtriskError(
+            f"Training on {rows:,} rows of {columns:,} columns needs about {needed / 1e9:,.1f} GB, and "
+            f"{available / 1e9:,.1f} GB is free. Train on a share of the subjects, drawn in the warehouse: "
+            f"sample={share:.{digits}f}, or --sample {share:.{digits}f}."
+        )
+
+
+def require_one_row_per_spell(study: StudyTables) -> None:
+    if not study.features_relation:
+        return
+    faults = study.warehouse.arrow(
+        f"select (select count(*) - count(distinct spell_id) from {study.features_relation}) as repeated,"
+        f" count(*) as missing from (select spell_id from {study.relation} where excluded is null) as spells"
+        f" where not exists (select 1 from (select spell_id from {study.features_relation}) as features"
+        " where features.spell_id = spells.spell_id)"
+    ).to_pylist()[0]
+    if faults["repeated"]:
+        raise AtriskError(
+            f"{study.features_name} has {faults['repeated']:,} rows that repeat a spell_id. "
+            "It needs one row per spell: look for a join that multiplies rows."
+        )
+    if faults["missing"]:
+        raise AtriskError(
+            f"{study.features_name} has no row for {faults['missing']:,} usable spells of {study.name}. "
+            f"Run `dbt build --select +{study.features_name}`, and filter the study rather than its features."
+        )
+
+
+def features_query(study: StudyTables, rows: str, columns: dict[str, str], features: Sequence[str]) -> str:
+    """A select of `columns` (name: SQL over the select `rows`), then of each row's features."""
+    selected = [f"{sql} as {name}" for name, sql in columns.items()]
+    if not features:
+        return f"select {', '.join(selected)} from ({rows}) as chosen"
+    # Numbered, so that a feature may have the name of a macro's column.
+    aliases = [f"_feature_{index}" for index in range(len(features))]
+    read = (
+        f"{study.warehouse.quote(name)} as {alias}" for name, alias in zip(features, aliases, strict=True)
+    )
+    return (
+        f"select {', '.join(selected + aliases)} from ({rows}) as chosen"
+        f" join (select spell_id as _id, {', '.join(read)} from {study.features_relation or study.relation}"
+        f"{'' if study.features_relation else ' where excluded is null'}) as features on spell_id = _id"
+    )
+
+
+def split_features(fetched: pd.DataFrame, features: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows of a `features_query`, as its own columns and the features under their names."""
+    own = fetched.shape[1] - len(features)
+    return fetched.iloc[:, :own], fetched.iloc[:, own:].set_axis(list(features), axis="columns")
+
+
+def fetch_with_features(
+    study: StudyTables, rows: str, columns: dict[str, str], features: Sequence[str], ordered: bool = True
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`ordered` makes a fit repeatable where row order matters, as it does to trees and to random draws."""
+    query = features_query(study, rows, columns, features) + (" order by chosen.spell_id" if ordered else "")
+    return split_features(study.warehouse.query(query), features)
+
+
+SPAN_COLUMNS = {name: name for name in ("first_period", "last_period", "last_weight", "event")}
+
+
+def spans_of(rows: pd.DataFrame) -> Spans:
+    """The event's spans, from rows of `period_spans`."""
+    return Spans(
+        rows["first_period"].to_numpy(np.int64),
+        rows["last_period"].to_numpy(np.int64),
+        rows["last_weight"].to_numpy(float),
+        rows["event"].to_numpy(bool),
+    )
