@@ -19,7 +19,13 @@
     end
 {% endmacro %}
 
-{% macro duckdb___naive(value) %} try_cast({{ value }} as timestamp) {% endmacro %}
+{% macro duckdb___naive(value) %}
+    case
+        when typeof({{ value }}) = 'VARCHAR'
+        then try_cast(trim(cast({{ value }} as varchar)) as timestamp)
+        else try_cast({{ value }} as timestamp)
+    end
+{% endmacro %}
 
 {% macro duckdb___zoned_in_utc(value) %}
     make_timestamp(epoch_us(try_cast({{ value }} as timestamptz)))

@@ -1,6 +1,6 @@
 {#
     `curve` (from `_curve`) with std_err, the standard error of its `estimate`: "survival" or
-    "incidence". It is clustered by subject in a group whose `spells` repeat, and NULL if only some do.
+    "incidence". It is clustered by subject where `spells` repeat.
 #}
 {% macro _curve_errors(spells, curve, keys, estimate) -%}
     {% set so_far = atrisk._so_far(keys) -%}
@@ -28,14 +28,7 @@
         clustered as ({{ atrisk._clustered_variance(spells, curve, keys, estimate) }}),
 
         variances as (
-            select
-                independent.*,
-                case
-                    when n_clustered is null
-                    then variance
-                    when n_clustered = n
-                    then clustered_variance
-                end as chosen
+            select independent.*, {{ atrisk._chosen_variance() }} as chosen
             from independent
             left join
                 clustered
@@ -90,30 +83,21 @@
             inner join repeating_groups on {{ atrisk._matching(curve, "repeating_groups", keys) }}
         ),
 
-        moves as (
-            select {{ by }}, subject_id, entry as time, 1 as direction, 'entry' as kind
-            from repeated
-            union all
-            select {{ by }}, subject_id, duration, -1, exit_type
-            from repeated
-        ),
+        moves as ({{ atrisk._moves("repeated", keys) }}),
 
         subject_steps as (
-            {% set ended, counted = (
-                "kind in ('event', 'competing')",
-                "case when kind <> 'entry' or moves.time > 0 then direction else 0 end",
-            ) %}
+
             select
                 {{ atrisk._qualified("moves", keys) }},
                 subject_id,
                 moves.time,
                 {{ atrisk._double("sum(direction)") }} as open_step,
                 sum(
-                    {{ counted }} * greenwood + case when {{ ended }} then per_survivor else 0 end
+                    exposure * greenwood + case when ended then per_survivor else 0 end
                 ) as lost_step,
                 sum(
-                    {{ counted }} * expected_gain
-                    + case when {{ ended }} then incidence * per_survivor else 0 end
+                    exposure * expected_gain
+                    + case when ended then incidence * per_survivor else 0 end
                     + case when kind = 'event' then survival_before * per_risk else 0 end
                 ) as gained_step
             from moves
@@ -168,4 +152,35 @@
         product_steps
         on {{ atrisk._matching("cluster_curve", "product_steps", keys) }}
         and cluster_curve.time = product_steps.time
+{%- endmacro %}
+
+{#
+    Each spell's entry and exit. Summing exposure times a running total at these two times gives minus
+    that total's rise while the spell was at risk; an entry at 0 comes before anything at time 0.
+#}
+{% macro _moves(spells, keys) -%}
+    select
+        {{ keys | join(", ") }},
+        subject_id,
+        entry as time,
+        1 as direction,
+        case when entry > 0 then 1 else 0 end as exposure,
+        false as ended,
+        'entry' as kind
+    from {{ spells }}
+    union all
+    select
+        {{ keys | join(", ") }},
+        subject_id,
+        duration,
+        -1,
+        -1,
+        exit_type in ('event', 'competing'),
+        exit_type
+    from {{ spells }}
+{%- endmacro %}
+
+{# NULL for a group in which only some spells are marked as repeating. #}
+{% macro _chosen_variance() -%}
+    case when n_clustered is null then variance when n_clustered = n then clustered_variance end
 {%- endmacro %}

@@ -84,7 +84,8 @@ class StudyTables:
             standard = self.warehouse.project.render("_spell_column_names")
             choices = ", ".join(dict.fromkeys(name for name in known if name not in standard)) or "none"
             raise AtriskError(
-                f"The study {self.name!r} has no column {column!r}. Add it to `keep`, or use one that it has: {choices}."
+                f"The study {self.name!r} has no column {column!r}. "
+                f"Add it to `keep`, or use one that it has: {choices}."
             )
         return column if column in matches else matches[0]
 
@@ -97,7 +98,8 @@ class StudyTables:
         return self.warehouse.subquery(
             f"select spells.*, features.{', features.'.join(joined)}"
             f" from (select * from {self.relation}) as spells"
-            f" left join (select * from {self.features_relation}) as features on spells.spell_id = features.spell_id"
+            f" left join (select * from {self.features_relation}) as features"
+            " on spells.spell_id = features.spell_id"
         )
 
     def sql(self, macro: str, by: Columns = None, **options: Any) -> str:

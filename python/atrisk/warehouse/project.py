@@ -112,7 +112,7 @@ class Project:
 
     def quote(self, identifier: str) -> str:
         mark = self._adapter.quote("")[0]
-        return self._adapter.quote(identifier.replace(mark, mark * 2))
+        return mark + identifier.replace(mark, mark * 2) + mark
 
     def _tables(self) -> dict[str, Any]:
         sources = {f"{node.source_name}.{node.name}": node for node in self._manifest.sources.values()}

@@ -27,7 +27,7 @@ class SparkEngine(Engine):
     def __init__(self, credentials: Any, project_dir: Path) -> None:
         if credentials.method != "session":
             raise AtriskError(
-                f"On Spark, atrisk's Python layer needs `method: session`, and the profile has {credentials.method}. "
+                f"On Spark, atrisk's Python layer needs `method: session`, not {credentials.method}. "
                 "Add a target with that method."
             )
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)

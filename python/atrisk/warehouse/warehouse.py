@@ -100,7 +100,7 @@ class Warehouse:
         refs: Mapping[str, str] | None = None,
         macro_arguments: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> str:
-        """A model's SQL. `refs` swaps models for relations; `macro_arguments` is, say, {"spells": {"as_of": ...}}."""
+        """A model's SQL, with `refs` swapped for relations and arguments as in {"spells": {"as_of": ...}}."""
         return self.project.compile(name, refs or {}, macro_arguments or {})
 
     def table(self, name: str) -> str:

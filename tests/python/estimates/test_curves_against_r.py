@@ -53,7 +53,9 @@ def test_median_and_restricted_mean(lab, name):
     ):
         median, rmst = expected["median"], expected["rmst"]
         carried = rmst["tau_beyond_last_time"] and expected["table"]["survival"][-1] > 0
-        assert_close(summary[["n", "n_event"]], [expected["n"], expected["n_events"]])
+        assert_close(
+            [summary.n, summary.n_event + summary.n_competing], [expected["n"], expected["n_events"]]
+        )
         assert_close(summary[["median", "median_lower", "median_upper"]], list(median.values()))
         assert_close(
             summary[["rmst", "rmst_se"]], [np.nan] * 2 if carried else [rmst["estimate"], rmst["se"]]

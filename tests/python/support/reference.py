@@ -1,4 +1,4 @@
-"""Public data sets with R's answers. They are not ours to redistribute, so they lie outside the repository."""
+"""Public data sets with R's answers. Most are not ours to redistribute, so they lie outside the repo."""
 
 import json
 import os

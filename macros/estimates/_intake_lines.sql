@@ -1,0 +1,185 @@
+{# SQL for `template` with each {} filled by one of the other arguments, which are SQL. NULL if any is. #}
+{% macro _sentence(template) -%}
+    {% for words in template.split("{}") -%}
+        {{ atrisk._text(words) }}
+        {%- if not loop.last %} || {{ atrisk._as_text(varargs[loop.index0]) }} || {% endif %}
+    {%- endfor %}
+{%- endmacro %}
+
+{# The lines of the intake table, as SQL over its `facts`. #}
+{% macro _intake_lines(
+    horizon, event_name, origin_name, dropout_meaning, independence, reporting_delay
+) %}
+    {% set say, percent, rounded, ratio = (
+        atrisk._sentence,
+        atrisk._percent,
+        atrisk._rounded,
+        atrisk._ratio,
+    ) %}
+    {% set span = say("%g" % horizon ~ " {}" ~ ("" if horizon == 1 else "s"), "unit") %}
+    {% set event, origin = atrisk._text(event_name or "the event"), atrisk._text(
+        origin_name or "the origin"
+    ) %}
+    {% set unknown = "'Not known: nobody was observed this long.'" %}
+    {% set dropout_share = ratio("n_dropout", "n_dropout + n_administrative") %}
+
+    {% set censoring %}
+        case
+            when n_dropout + n_administrative = 0 then 'No spell is censored.'
+            when n_followed = 0 then {{ say("{} spells ended with no event seen. The study has no follow-up times, so all count as dropout.", "n_dropout") }}
+            else {{ say("{} spells were still open when observation ended, and {} dropped out earlier ({} of the censoring).", "n_administrative", "n_dropout", percent(dropout_share)) }}
+        end
+    {% endset %}
+    {% set competing %}
+        case
+            when n_competing = 0 then 'None was recorded.'
+            else {{ say("{} spells ended in one. They count as known not to have had {}.", "n_competing", event) }}
+        end
+    {% endset %}
+    {% set median %}
+        coalesce(
+            {{ say("{} {}s (95% limits {} to {}).", rounded("median"), "unit", "coalesce(" ~ rounded("median_lower") ~ ", 'unknown')", "coalesce(" ~ rounded("median_upper") ~ ", 'not reached')") }},
+            'Not reached: more than half are still free of any event when observation ends.'
+        )
+    {% endset %}
+    {% set sensitivity %}
+        case
+            when n_dropout = 0 then 'There is no dropout, so the rate does not depend on it.'
+            else coalesce({{ say("Between {}, if no dropout went on to have it, and {}, if all did at once.", percent("best"), percent("worst")) }}, {{ unknown }})
+        end
+    {% endset %}
+    {% set arrival %}
+        case
+            when n_followed = 0 then {{ say("{} after {}.", span, origin) }}
+            else {{ say("{} after {}. {} of {} spells are still too young for one.", span, origin, "n_immature", "n_usable") }}
+        end
+    {% endset %}
+
+    {% set lines = [] %}
+    {% for topic, question, answer, value in [
+        (
+            "label",
+            "What is the label?",
+            say("{} within {} of {}", event, span, origin),
+            horizon,
+        ),
+        ("origin", "What starts the clock? (origin_name)", origin_name and origin, none),
+        ("event", "What is the event? (event_name)", event_name and event, none),
+        (
+            "as_of",
+            "When does observation end?",
+            "coalesce("
+            ~ atrisk._as_text("as_of")
+            ~ ", 'The study was built from durations and has no dates.')",
+            none,
+        ),
+        (
+            "rate",
+            "How many have the event by the horizon?",
+            "coalesce("
+            ~ say("{}, allowing for censoring.", percent("independent"))
+            ~ ", "
+            ~ unknown
+            ~ ")",
+            "independent",
+        ),
+        ("censoring", "What does censoring mean here?", censoring, dropout_share),
+        (
+            "dropout",
+            "Why do subjects drop out? (dropout_meaning)",
+            (
+                atrisk._text(dropout_meaning)
+                if dropout_meaning
+                else "case when n_dropout = 0 then 'Nobody did.' end"
+            ),
+            "n_dropout",
+        ),
+        (
+            "assumption",
+            "What does the curve assume?",
+            "'That a censored spell has the same later risk as one still observed at the same age, and so that recent and old cohorts are alike.'",
+            none,
+        ),
+        (
+            "independence",
+            "Why would that hold? (independence)",
+            independence and atrisk._text(independence),
+            none,
+        ),
+        (
+            "at_risk",
+            "How many are at risk?",
+            say(
+                "{} at the start, {} enter later, and {} are at risk at {}. {} have had {}.",
+                "n_usable - n_late",
+                "n_late",
+                "n_at_horizon",
+                span,
+                "n_event",
+                event,
+            ),
+            "n_at_horizon",
+        ),
+        ("competing", "Do other events rule it out?", competing, "n_competing"),
+        ("median", "What is the median time to any event?", median, "median"),
+        (
+            "rmst",
+            "How much of the horizon is spent free of any event?",
+            "coalesce("
+            ~ say(
+                "{} of the first {}, on average{}.",
+                rounded("rmst", 2),
+                span,
+                "coalesce("
+                ~ say(" (standard error {})", rounded("rmst_se", 2))
+                ~ ", '')",
+            )
+            ~ ", "
+            ~ unknown
+            ~ ")",
+            "rmst",
+        ),
+        (
+            "sensitivity",
+            "How far could dropout move the rate?",
+            sensitivity,
+            "worst - best",
+        ),
+        (
+            "label_delay",
+            "When does a label arrive?",
+            arrival,
+            ratio("n_immature", "n_followed"),
+        ),
+        (
+            "reporting_delay",
+            "How late are events recorded? (reporting_delay)",
+            reporting_delay and atrisk._text(reporting_delay),
+            none,
+        ),
+        (
+            "early_exits",
+            "How many left before their label came?",
+            say(
+                "{} of {} spells dropped out before {}.", "n_left_early", "n_usable", span
+            ),
+            ratio("n_left_early", "n_usable"),
+        ),
+        (
+            "rows",
+            "How many rows are there before exclusions?",
+            say("{}, of which {} are usable.", "n_rows", "n_usable"),
+            "n_rows",
+        ),
+    ] %}
+        {% do lines.append(
+            {
+                "topic": atrisk._text(topic),
+                "question": atrisk._text(question),
+                "answer": answer or "null",
+                "value": atrisk._double(value or "null"),
+            }
+        ) %}
+    {% endfor %}
+    {{ return(lines) }}
+{% endmacro %}

@@ -1,0 +1,68 @@
+import datetime
+
+import pandas as pd
+import pytest
+
+from atrisk import AtriskError
+from support.lab import exits
+
+pytestmark = pytest.mark.engines
+
+AWKWARD_TEXT = ["it's", 'a "b", c', "line\nbreak", "", None, "\\N ${x} %s {{ y }}", "NULL", "é€"]
+
+
+@pytest.mark.spark_short
+def test_values_come_back_as_they_went_in(lab):
+    rows = pd.DataFrame(
+        {
+            "place": range(8),
+            "Odd name": AWKWARD_TEXT,
+            "number": [0.1 + 0.2, 1e-300, None, -1, 2, 3, 4, 1 / 3],
+            "flag": [True, False] * 4,
+            "naive": pd.Timestamp("2024-09-29 02:30:00.000001"),
+            "zoned": pd.Timestamp("2024-03-31 23:00", tz="UTC"),
+            "day": datetime.date(2024, 2, 29),
+        }
+    )
+    back = lab.warehouse.query(f"select * from {lab.table(rows)} order by place")
+    back = back.assign(zoned=back.zoned.dt.tz_convert("UTC"), day=back.day.dt.date)
+    pd.testing.assert_frame_equal(back, rows, check_dtype=False, check_exact=True)
+
+
+def test_text_stays_text(warehouse):
+    texts = [text for text in AWKWARD_TEXT if text is not None]
+    columns = ", ".join(f"{warehouse.text(text)} as text_{index}" for index, text in enumerate(texts))
+    assert warehouse.query(f"select {columns}").iloc[0].tolist() == texts
+
+
+def test_awkward_column_names_group_a_curve(lab):
+    name = 'Plan "as" `tier`'
+    rows = exits("1e 2e").assign(**{name: ["a", "b"]})
+    study = lab.durations(rows, keep=[lab.warehouse.quote(name)])
+    assert study.kaplan_meier(by=name)[name].tolist() == ["a", "b"]
+    with pytest.raises(AtriskError, match="has no column 'plan'"):
+        study.kaplan_meier(by="plan")
+
+
+@pytest.mark.spark_short
+def test_a_write_is_all_or_nothing(lab):
+    warehouse = lab.warehouse
+
+    def stored():
+        return sorted(warehouse.query(f"select * from {warehouse.table('written')}").itertuples(index=False))
+
+    def interrupted():
+        yield pd.DataFrame({"day": [2], "score": [0]})
+        raise KeyboardInterrupt
+
+    warehouse.write("written", pd.DataFrame({"day": [1, 2], "score": [10, 20]}))
+    with pytest.raises(KeyboardInterrupt):
+        warehouse.write("written", interrupted(), replacing="day = 2")
+    with pytest.raises(AtriskError):
+        warehouse.write("written", pd.DataFrame({"day": [2], "other": [0]}), replacing="day = 2")
+    assert stored() == [(1, 10), (2, 20)]
+
+    source = lab.table({"day": [2, 2, 2], "score": [1, 2, 3]})
+    warehouse.write("written", warehouse.batches(f"select * from {source}", rows=2), replacing="day = 2")
+    warehouse.write("written", pd.DataFrame({"score": [30], "day": [3]}), replacing="day = 3")
+    assert stored() == [(1, 10), (2, 1), (2, 2), (2, 3), (3, 30)]
