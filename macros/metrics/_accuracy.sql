@@ -1,0 +1,126 @@
+{#
+    The Brier score and AUC of `scored` for each of `keys`, with standard errors and a note.
+    If `paired`, it also has reference_risk (NULL for the null model), and the errors are of the differences.
+#}
+{% macro _accuracy(scored, keys, metric, paired=false) -%}
+    {% set by = keys | join(", ") -%}
+    {% set sides = ["", "reference_"] if paired else [""] -%}
+    {% set ranked = {"": "risk", "reference_": "coalesce(reference_risk, 0)"} -%}
+    {% set predicted = {"": "risk", "reference_": "coalesce(reference_risk, event_rate)"} -%}
+    with
+        weighted as ({{ atrisk._shared(atrisk._weighted_spells(scored, keys, metric)) }}),
+
+        totals as (
+            select
+                {{ by }},
+                {{ atrisk._weighted_totals(metric) }},
+                {% for side in sides %}
+                    {{ atrisk._weighted_mean(atrisk._squared_error(side ~ "risk")) }}
+                    as {{ side }}mean_error,
+                {% endfor %}
+                avg(risk) as mean_risk,
+                max(weight) as max_weight,
+                sum(weight * weight) as squared_weight
+            from weighted
+            group by {{ by }}
+        ),
+
+        {% for side in sides %}
+            {{ side }}levels as (
+                {{ atrisk._shared(atrisk._risk_levels("weighted", keys, ranked[side])) }}
+            ),
+
+            {{ side }}ordered_pairs as (
+                select
+                    {{ by }}, sum(events * (controls_so_far - controls / 2)) as {{ side }}concordant
+                from {{ side }}levels
+                group by {{ by }}
+            ),
+        {% endfor %}
+
+        {% set estimates %}
+            select
+                totals.*
+                {%- for side in sides %},
+                    coalesce({{ side }}mean_error, event_rate * (1 - event_rate)) as {{ side }}brier,
+                    {{ atrisk._ratio(side ~ "concordant", "event_weight * control_weight") }} as {{ side }}auc
+                {%- endfor %}
+            from totals
+            {% for side in sides %}
+                left join {{ side }}ordered_pairs on {{ atrisk._matching("totals", side ~ "ordered_pairs", keys) }}
+            {% endfor %}
+        {% endset %}
+        estimates as ({{ atrisk._shared(estimates) }}),
+
+        {% set terms %}
+            select
+                {{ atrisk._qualified("weighted", keys) }},
+                {{ metric.strata.list }},
+                subject_id,
+                duration,
+                is_censored,
+                clustered,
+                weight / total_weight * (
+                    {% for side in sides %}
+                        {{ "-" if side }} ({{ atrisk._squared_error(predicted[side]) }} - {{ side }}brier)
+                    {% endfor %}
+                ) as brier_term,
+                {# A spell's placement is the weight of the other class that it is rightly ordered with. #}
+                weight / nullif(event_weight * control_weight, 0) * (
+                    {% for side in sides %}
+                        {% set at = side ~ "levels." %}
+                        {{ "-" if side }} case
+                            when is_censored = 1 then 0
+                            when is_event = 1
+                            then {{ at }}controls_so_far - {{ at }}controls / 2 - {{ side }}auc * control_weight
+                            else (1 - {{ side }}auc) * event_weight - {{ at }}events_so_far + {{ at }}events / 2
+                        end
+                    {% endfor %}
+                ) as auc_term
+            from weighted
+            {% for side in sides %}
+                left join
+                    {{ side }}levels
+                    on {{ atrisk._matching("weighted", side ~ "levels", keys) }}
+                    and {{ ranked[side] }} = {{ side }}levels.level
+            {% endfor %}
+            inner join estimates on {{ atrisk._matching("weighted", "estimates", keys) }}
+            where obstacle is null
+        {% endset %}
+        terms as ({{ atrisk._shared(terms) }}),
+
+        errors as ({{ atrisk._standard_errors("terms", keys, metric, ["brier", "auc"]) }})
+
+    select
+        {{ atrisk._qualified("estimates", keys) }},
+        n,
+        n_event,
+        mean_risk,
+        {% for side in sides %}
+            case when obstacle is null then {{ side }}brier end as {{ side }}brier,
+            case
+                when obstacle is null and {{ side }}auc is not null then least({{ side }}auc, 1)
+            end as {{ side }}auc,
+        {% endfor %}
+        case when obstacle is null then event_rate end as event_rate,
+        case when obstacle is null then max_weight end as max_weight,
+        case
+            when obstacle is null then total_weight * total_weight / squared_weight
+        end as effective_n,
+        brier_se,
+        auc_se,
+        coalesce(
+            obstacle, {{ atrisk._sentences([atrisk._one_class_note("AUC"), "errors_note"]) }}
+        ) as accuracy_note
+    from estimates
+    left join errors on {{ atrisk._matching("estimates", "errors", keys) }}
+{%- endmacro %}
+
+{% macro _one_class_note(what) -%}
+    case
+        when n_event = 0
+        then 'There is no {{ what }}: nobody had the event by the horizon.'
+        when control_weight = 0
+        then 'There is no {{ what }}: everybody had the event by the horizon.'
+    end
+{%- endmacro %}

@@ -1,0 +1,49 @@
+{#
+    Validates a metric's `arguments` and gives what its query is built from, or none while they are invalid.
+    `kinds` has the kind of each argument that is the metric's own, and `columns` the names that it gives out.
+    `cell` lists the keys of one result: a group, a model and a horizon.
+#}
+{% macro _metric(name, unknown, arguments, columns, kinds={}) %}
+    {% set all_kinds = dict(
+        spells="relation",
+        predictions="relation",
+        group_by="columns",
+        weights_by="columns",
+        mature_only="boolean",
+        censoring_weight="expression?",
+        **kinds
+    ) %}
+    {% set checked = {} %}
+    {% for argument, value in arguments.items() %}
+        {% do checked.update({argument: (value, all_kinds[argument])}) %}
+    {% endfor %}
+    {% if not atrisk._valid_arguments(name, unknown, checked) %} {{ return(none) }} {% endif %}
+    {% if arguments.get("censoring_weight") and arguments.weights_by %}
+        {% do atrisk._refuse(
+            name, "`censoring_weight` takes the place of `weights_by`. Pass only one."
+        ) %}
+    {% endif %}
+    {% set groups = atrisk._groups(name, arguments.group_by, columns) %}
+    {{
+        return(
+            dict(
+                arguments,
+                groups=groups,
+                strata=atrisk._groups(name, arguments.weights_by, prefix="stratum"),
+                prediction_keys=["model", "horizon"],
+                cell=groups.aliases + ["model", "horizon"],
+                output=groups.lead ~ columns | join(", "),
+            )
+        )
+    }}
+{% endmacro %}
+
+{# The sentences that are not NULL as one note, or NULL. #}
+{% macro _sentences(sentences) -%}
+    nullif(concat_ws(' ', {{ sentences | join(", ") }}), '')
+{%- endmacro %}
+
+{# "label: 3." where the count is above 0, else NULL. #}
+{% macro _counted(label, count) -%}
+    case when {{ count }} > 0 then '{{ label }}: ' || {{ atrisk._as_text(count) }} || '.' end
+{%- endmacro %}

@@ -1,0 +1,127 @@
+{#
+    NAME_se for each of `names`, by the infinitesimal jackknife. `terms` has the columns of
+    `_weighted_spells`, `clustered`, and NAME_term: the derivative of the estimate by the log of the
+    spell's weight. A spell also moves the other weights, through its stratum's censoring curve.
+    With `across`, the error is that of the sum over the keys that it leaves out, and `clustered` must be true.
+#}
+{% macro _standard_errors(terms, keys, metric, names, across=none) -%}
+    {% set curve_keys = keys + metric.strata.aliases -%}
+    {% set by, curve_by = (across or keys) | join(", "), curve_keys | join(", ") -%}
+    {% set later = atrisk._so_far(curve_keys, "time desc") -%}
+    with
+        exits as (
+            select
+                {{ curve_by }},
+                clustered,
+                duration as time,
+                {% for name in names %}
+                    sum({{ name }}_term) as {{ name }}_sum,
+                    sum({{ name }}_term * {{ name }}_term) as {{ name }}_squares,
+                {% endfor %}
+                {# Weights that the user gives are taken as fixed. #}
+                {{ atrisk._double("0" if metric.get("censoring_weight") else "sum(is_censored)") }}
+                as n_censored,
+                count(*) as n_exit
+            from {{ terms }}
+            group by {{ curve_by }}, clustered, duration
+        ),
+
+        tails as (
+            select
+                *,
+                {% for name in names %}
+                    sum({{ name }}_sum) {{ later }} - {{ name }}_sum as {{ name }}_later,
+                {% endfor %}
+                {{ atrisk._double("sum(n_exit) " ~ later) }} - n_exit as n_later
+            from exits
+        ),
+
+        {# A censoring hands its weight to the spells that outlast it, so it acts as their mean term. #}
+        handovers as (
+            select
+                *,
+                {% for name in names %}
+                    {{ name }}_later / greatest(n_later, 1) as {{ name }}_mean,
+                {% endfor %}
+                n_censored / greatest(n_censored + n_later, 1) as censoring_hazard
+            from tails
+        ),
+
+        {# For independent spells the sum of squared influences has a closed form. #}
+        independent as (
+            select
+                {{ by }},
+                {% for name in names %}
+                    sum(
+                        {{ name }}_squares - censoring_hazard * {{ name }}_mean * {{ name }}_later
+                    ) as {{ name }}_squares,
+                {% endfor %}
+                {{ atrisk._double("sum(n_exit)") }} as n_units
+            from handovers
+            where not clustered
+            group by {{ by }}
+        ),
+
+        expected_handovers as (
+            select
+                {{ curve_by }},
+                time,
+                {% for name in names %}
+                    {{ name }}_mean,
+                    sum(censoring_hazard * {{ name }}_mean) {{ atrisk._so_far(curve_keys) }}
+                    - censoring_hazard * {{ name }}_mean as {{ name }}_expected,
+                {% endfor %}
+                {{ "0" if metric.get("censoring_weight") else "1 - censoring_hazard" }} as surprise
+            from handovers
+            where clustered
+        ),
+
+        subjects as (
+            select
+                {{ atrisk._qualified(terms, across or keys) }}
+                {%- for name in names %}
+                    ,
+                    sum(
+                        {{ name }}_term
+                        + is_censored * surprise * {{ name }}_mean
+                        - {{ name }}_expected
+                    ) as {{ name }}_influence
+                {%- endfor %}
+            from {{ terms }}
+            inner join
+                expected_handovers
+                on {{ atrisk._matching(terms, "expected_handovers", curve_keys) }}
+                and duration = expected_handovers.time
+            where clustered
+            group by {{ atrisk._qualified(terms, across or keys) }}, subject_id
+        ),
+
+        variances as (
+            select *
+            from independent
+            union all
+            select
+                {{ by }},
+                {% for name in names %}
+                    sum({{ name }}_influence * {{ name }}_influence),
+                {% endfor %}
+                count(*)
+            from subjects
+            group by {{ by }}
+        )
+
+    select
+        {{ by }},
+        {% for name in names %}
+            {{ atrisk._root(atrisk._ratio(name ~ "_squares * n_units", "n_units - 1")) }}
+            as {{ name }}_se,
+        {% endfor %}
+        case when n_units = 1 then 'Standard errors need at least two subjects.' end as errors_note
+    from variances
+{%- endmacro %}
+
+{# The select list of the 95% log-log limits of a value between 0 and 1. #}
+{% macro _share_limits(estimate, std_err, prefix="") -%}
+    {{ atrisk._log_log_limit(estimate, std_err, "lower") }} as {{ prefix }}lower,
+    {{ atrisk._log_log_limit(estimate, std_err, "upper") }} as {{ prefix }}upper
+{%- endmacro %}

@@ -1,0 +1,85 @@
+{% macro evaluate(
+    spells,
+    predictions,
+    group_by=[],
+    weights_by=[],
+    mature_only=false,
+    censoring_weight=none
+) %}
+    {% set metric = atrisk._metric(
+        "evaluate",
+        kwargs,
+        dict(
+            spells=spells,
+            predictions=predictions,
+            group_by=group_by,
+            weights_by=weights_by,
+            mature_only=mature_only,
+            censoring_weight=censoring_weight,
+        ),
+        ["model", "horizon"] + atrisk._evaluation_columns(),
+    ) %}
+    {% if metric %}
+        select {{ metric.output }}
+        from
+            ({{ atrisk._evaluation(metric) }}) as evaluation
+            {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
+    {% endif %}
+{% endmacro %}
+
+{% macro _evaluation_columns() %}
+    {{
+        return(
+            [
+                "n",
+                "n_event",
+                "event_rate",
+                "mean_risk",
+                "brier",
+                "brier_se",
+                "brier_lower",
+                "brier_upper",
+                "brier_null",
+                "ipa",
+                "auc",
+                "auc_se",
+                "auc_lower",
+                "auc_upper",
+                "max_weight",
+                "effective_n",
+                "note",
+            ]
+        )
+    }}
+{% endmacro %}
+
+{% macro _evaluation(metric) -%}
+    with
+        screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+
+        cells as ({{ atrisk._cells("screened", metric) }}),
+
+        scored as ({{ atrisk._scored_spells("screened", metric) }}),
+
+        accuracy as ({{ atrisk._accuracy("scored", metric.cell, metric) }})
+
+    select
+        cells.*,
+        coalesce(n, 0) as n,
+        coalesce(n_event, 0) as n_event,
+        event_rate,
+        mean_risk,
+        brier,
+        brier_se,
+        {{ atrisk._share_limits("brier", "brier_se", "brier_") }},
+        event_rate * (1 - event_rate) as brier_null,
+        1 - {{ atrisk._ratio("brier", "event_rate * (1 - event_rate)") }} as ipa,
+        auc,
+        auc_se,
+        {{ atrisk._share_limits("auc", "auc_se", "auc_") }},
+        max_weight,
+        effective_n,
+        {{ atrisk._sentences(["accuracy_note", "left_out"]) }} as note
+    from cells
+    left join accuracy on {{ atrisk._matching("cells", "accuracy", metric.cell) }}
+{%- endmacro %}
