@@ -32,11 +32,17 @@ _MISSING = (
 )
 
 
-class Unreadable(AtriskError):
+class ColumnError(AtriskError):
+    def __init__(self, header: str, problem: str) -> None:
+        super().__init__(f"Column {header!r}{problem}")
+        self.header = header
+
+
+class Unreadable(ColumnError):
     """A column's values are not all of the kind asked for."""
 
 
-class Ambiguous(AtriskError):
+class Ambiguous(ColumnError):
     """A column's values can be read in two ways."""
 
 
@@ -89,11 +95,11 @@ class TextColumn:
             )
         return parsed.take(self._encoded.indices)
 
-    def refuse(self, error: type[AtriskError], among: pa.Array, problem: str) -> NoReturn:
+    def refuse(self, error: type[ColumnError], among: pa.Array, problem: str) -> NoReturn:
         """Raise about the first of `values` that the mask `among` marks."""
         index = pc.index(among.take(self._encoded.indices), True).as_py()
         value = self.cells[index].as_py()
-        raise error(f"Column {self.header!r}, row {self._row_numbers[index]}: {value[:60]!r} {problem}")
+        raise error(self.header, f", row {self._row_numbers[index]}: {value[:60]!r} {problem}")
 
 
 def _normalized(texts: pa.Array, form: str) -> pa.Array:

@@ -23,6 +23,11 @@ def has_order(text: str) -> bool:
     return bool(_THREE_NUMBERS.fullmatch(text))
 
 
+def separator(text: str) -> str:
+    """The mark after the first number. Dates with different marks may come from different systems."""
+    return text.lstrip("0123456789")[:1]
+
+
 def read_day(text: str, order: str, this_year: int) -> date | None:
     """The day, or None. A part that is not written is never filled in."""
     if match := _YEAR_FIRST.fullmatch(text):

@@ -35,14 +35,18 @@ def read_delimited(path: Path, wanted: Collection[str], encoding: str | None) ->
         separator, header_index = _find_layout(
             list(itertools.islice(_lines(data, used), HEADER_SEARCH_ROWS)), wanted
         )
-        split = _split_quoted if b'"' in data else _split_plain
-        rows = pa.chunked_array(list(split(_lines(data, used), separator)), ROW_TYPE)
+        lines = _lines(data, used)
+        if b'"' in data:
+            batches = _split_quoted(lines, separator, header_index)
+        else:
+            batches = _split_plain(lines, separator)
+        rows = pa.chunked_array(list(batches), ROW_TYPE)
     except (UnicodeError, LookupError) as error:
         raise AtriskError(
             f"The file cannot be read as {used} text ({error}). Name its encoding with --encoding."
         ) from error
     guessed = not (encoding or data.isascii() or codecs.lookup(used).name.startswith("utf"))
-    del data
+    del data, lines
     grid = to_grid(rows, header_index)
     # Semicolons are what spreadsheets write where the comma is the decimal mark, but not only there.
     grid.usual_decimal = "point" if separator == "," else None
@@ -89,20 +93,21 @@ def _split_plain(lines: Iterator[str], separator: str) -> Iterator[pa.Array]:
         yield pc.split_pattern(pa.array(batch, pa.string()), separator)
 
 
-def _split_quoted(lines: Iterator[str], separator: str) -> Iterator[pa.Array]:
-    # Without `strict`, one stray quote would swallow the rows after it.
+def _split_quoted(lines: Iterator[str], separator: str, title_rows: int) -> Iterator[pa.Array]:
+    # Without `strict`, one stray quote would swallow the rows after it. Titles are free text.
+    titles = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    batch, done = [], 0
+    batch, done = list(map(tuple, itertools.islice(titles, title_rows))), 0
     try:
         for row in reader:
-            batch.append(row)
+            batch.append(tuple(row))  # the garbage collector soon stops tracking a tuple
             done = reader.line_num
             if len(batch) == _BATCH_ROWS:
                 yield pa.array(batch, ROW_TYPE)
                 batch = []
     except csv.Error as error:
         raise AtriskError(
-            f"Line {done + 1} has a stray quote or an enormous cell ({error}). "
+            f"Line {titles.line_num + done + 1} has a stray quote or an enormous cell ({error}). "
             "Close the quote, and double any quote inside a quoted value."
         ) from error
     yield pa.array(batch, ROW_TYPE)

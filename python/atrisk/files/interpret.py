@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from atrisk.files import dates, numbers, times
-from atrisk.files.column import Ambiguous, TextColumn, Unreadable
+from atrisk.files.column import ColumnError, TextColumn, Unreadable
 from atrisk.files.flags import read_flags, recognise_flags
 from atrisk.files.grid import Grid
 from atrisk.files.options import FileOptions
@@ -41,10 +41,9 @@ class Interpreter:
         if kind == "flag":
             return read_flags(column)
         if kind == "number":
-            marks = (
-                mark for sample in self._samples("number") for mark in numbers.shown_marks(sample.values)
+            return numbers.read_numbers(
+                column, self._options.decimal, self._file_marks(), self._grid.usual_decimal
             )
-            return numbers.read_numbers(column, self._options.decimal, marks, self._grid.usual_decimal)
         if kind == "time":
             order, notes = self._options.date_order, self._grid.notes
             return times.read_times(column, order, self._file_orders, self._this_year, self._timezone, notes)
@@ -54,7 +53,7 @@ class Interpreter:
         """For a column that nobody asked for by name, a fault is a note and not a refusal."""
         try:
             return self.read(index, "auto")
-        except (Unreadable, Ambiguous) as error:
+        except ColumnError as error:
             self._grid.notes.append(f"Left out a column. {error}")
             return None
 
@@ -65,7 +64,7 @@ class Interpreter:
         try:
             cells = cells.cast(pa.string())
         except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
-            raise Unreadable(f"Column {header!r} has the type {cells.type}. Export it as text.") from error
+            raise Unreadable(header, f" has the type {cells.type}. Export it as text.") from error
         return TextColumn(header, cells, self._grid.row_numbers, self._options.missing)
 
     def _likely_kind(self, column: TextColumn) -> Kind:
@@ -82,20 +81,23 @@ class Interpreter:
         return "flag" if not flags.null_count and len(flags.unique()) == 2 else "text"
 
     @functools.cached_property
-    def _heads(self) -> list[tuple[Kind, TextColumn]]:
+    def _samples(self) -> list[tuple[int, Kind, TextColumn]]:
+        """The start of each column of text, asked for or not, with its index and likely kind."""
         texts = [index for index, cells in enumerate(self._grid.columns) if cells.type == pa.string()]
-        heads = [self._text_column(index).head(_SAMPLE_ROWS) for index in texts]
-        return [(self._likely_kind(head), head) for head in heads]
+        heads = {index: self._text_column(index).head(_SAMPLE_ROWS) for index in texts}
+        return [(index, self._likely_kind(head), head) for index, head in heads.items()]
 
-    def _samples(self, kind: Kind) -> Iterator[TextColumn]:
-        yield from (head for likely, head in self._heads if likely == kind)
+    def _file_marks(self) -> Iterator[str]:
+        for _, kind, sample in self._samples:
+            if kind == "number":
+                yield from numbers.shown_marks(sample.values)
 
-    def _file_orders(self) -> set[str]:
+    def _file_orders(self, separators: set[str]) -> set[str]:
         """The orders that suit every date column. Empty if the columns disagree."""
         orders = set(dates.ORDERS)
-        for sample in self._samples("time"):
-            whole = self._text_column(self._grid.headers.index(sample.header))
-            orders &= times.possible_orders(whole, self._this_year)
+        for index, kind, _ in self._samples:
+            if kind == "time":
+                orders &= times.possible_orders(self._text_column(index), separators, self._this_year)
         return orders
 
 

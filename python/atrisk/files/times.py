@@ -19,8 +19,10 @@ _PARTS = (
 )
 
 
-def possible_orders(column: TextColumn, this_year: int) -> set[str]:
-    return dates.possible_orders(_days(pc.extract_regex(column.values, _PARTS)), this_year)
+def possible_orders(column: TextColumn, separators: Collection[str], this_year: int) -> set[str]:
+    """The orders that suit those of a column's dates that are written with one of `separators`."""
+    days = _days(pc.extract_regex(column.values, _PARTS))
+    return dates.possible_orders([day for day in days if dates.separator(day) in separators], this_year)
 
 
 def is_time(values: pa.Array, this_year: int) -> pa.Array:
@@ -35,7 +37,7 @@ def is_time(values: pa.Array, this_year: int) -> pa.Array:
 def read_times(
     column: TextColumn,
     given: str | None,
-    file_orders: Callable[[], Collection[str]],
+    file_orders: Callable[[set[str]], set[str]],
     this_year: int,
     timezone: str,
     notes: list[str],
@@ -82,7 +84,7 @@ def _days(parts: pa.StructArray) -> list[str]:
 
 
 def _settle_order(
-    column: TextColumn, parts: pa.StructArray, file_orders: Callable[[], Collection[str]], this_year: int
+    column: TextColumn, parts: pa.StructArray, file_orders: Callable[[set[str]], set[str]], this_year: int
 ) -> str:
     days, day_of_value = _days(parts), pc.struct_field(parts, "day")
     if dates.looks_swapped(days, this_year):
@@ -98,7 +100,8 @@ def _settle_order(
 
     orders = dates.possible_orders(days, this_year)
     if any(map(is_doubtful, days)):
-        orders = orders.intersection(file_orders()) or orders
+        separators = {dates.separator(day) for day in days if is_doubtful(day)}
+        orders = orders & file_orders(separators) or orders
     if any(map(is_doubtful, days)):
         choices = " or ".join(f"--date-order {order} ({dates.ORDERS[order]})" for order in sorted(orders))
         column.refuse(

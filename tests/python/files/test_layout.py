@@ -28,7 +28,9 @@ def save_sheets(path, **sheets):
 
 
 def test_rows_that_are_not_data_are_skipped_and_reported(read):
-    table = read(f"Report\n{HEADER},(date),(date)\na,2024-01-01,\n{HEADER}b,2024-01-02,\nTotal,2,0", COLUMNS)
+    table = read(
+        f'"Q4" report\n{HEADER},(date),(date)\na,2024-01-01,\n{HEADER}b,2024-01-02,\nTotal,2,0', COLUMNS
+    )
     assert ids(table) == ["a", "b"]
     assert len(table.notes) == 4
 

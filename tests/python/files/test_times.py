@@ -93,6 +93,11 @@ def test_a_column_that_was_not_asked_for_settles_the_order(read, other, month):
     assert read(f"x,other\n03/04/2024,{other}", {"x": "time"}).data["x"][0].as_py().month == month
 
 
+def test_a_column_with_another_separator_settles_nothing(read):
+    with pytest.raises(AtriskError, match="--date-order"):
+        read("x,version\n03/04/2024,1.13.20", {"x": "time"})
+
+
 def test_columns_that_disagree_settle_nothing(read):
     with pytest.raises(AtriskError, match="--date-order"):
         read("x,a,b\n03/04/2024,25/12/2024,12/25/2024", {"x": "time"})
