@@ -1,0 +1,149 @@
+{% macro calibration(
+    spells,
+    predictions,
+    group_by=[],
+    weights_by=[],
+    bins=10,
+    binning="quantile",
+    mature_only=false,
+    censoring_weight=none
+) %}
+    {% set metric = atrisk._metric(
+        "calibration",
+        kwargs,
+        dict(
+            spells=spells,
+            predictions=predictions,
+            group_by=group_by,
+            weights_by=weights_by,
+            bins=bins,
+            binning=binning,
+            mature_only=mature_only,
+            censoring_weight=censoring_weight,
+        ),
+        [
+            "model",
+            "horizon",
+            "bin",
+            "n",
+            "n_event",
+            "min_risk",
+            "max_risk",
+            "mean_risk",
+            "event_rate",
+            "std_err",
+            "lower",
+            "upper",
+            "note",
+        ],
+        {"bins": "count", "binning": ["quantile", "width"]},
+    ) %}
+    {% if metric %}
+        {% if bins > 10000 %}
+            {% do atrisk._refuse("calibration", "`bins` is over 10,000. Ask for fewer.") %}
+        {% endif %}
+        {% set by, keys = metric.cell | join(", "), metric.cell + ["bin"] %}
+        select {{ metric.output }}
+        from
+            (
+                with
+                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+
+                    cells as ({{ atrisk._cells("screened", metric) }}),
+
+                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+
+                    {% if binning == "quantile" %}
+                        levels as (
+                            select {{ by }}, risk as level, count(*) as n_tied
+                            from scored
+                            group by {{ by }}, risk
+                        ),
+
+                        ranks as (
+                            {{ atrisk._running_totals("levels", metric.cell, "level", ["n_tied"]) }}
+                        ),
+
+                        {# Equal risks share the bin of their middle rank. #}
+                        binned as (
+                            select
+                                scored.*,
+                                1 + cast(
+                                    floor(
+                                        {{
+                                            atrisk._ratio(
+                                                bins | int ~ " * (2 * n_tied_so_far - n_tied)",
+                                                "2 * n_usable",
+                                            )
+                                        }}
+                                    ) as int
+                                ) as bin
+                            from scored
+                            inner join
+                                ranks
+                                on {{ atrisk._matching("scored", "ranks", metric.cell) }}
+                                and risk = level
+                            inner join
+                                cells on {{ atrisk._matching("scored", "cells", metric.cell) }}
+                        ),
+                    {% else %}
+                        {# The margin keeps a risk such as 0.29, which is stored a little low, on its own side of an edge. #}
+                        binned as (
+                            select
+                                *,
+                                least(
+                                    1 + cast(floor({{ bins | int }} * risk + 1e-9) as int),
+                                    {{ bins | int }}
+                                ) as bin
+                            from scored
+                        ),
+                    {% endif %}
+
+                    {# Each bin has its own censoring curve, so censoring may depend on the risk. #}
+                    weighted as (
+                        {{ atrisk._shared(atrisk._weighted_spells("binned", keys, metric)) }}
+                    ),
+
+                    totals as (
+                        select
+                            {{ by }},
+                            bin,
+                            {{ atrisk._weighted_totals(metric) }},
+                            min(risk) as min_risk,
+                            max(risk) as max_risk,
+                            avg(risk) as mean_risk
+                        from weighted
+                        group by {{ by }}, bin
+                    ),
+
+                    terms as (
+                        select
+                            weighted.*,
+                            clustered,
+                            weight / total_weight * (is_event - event_rate) as rate_term
+                        from weighted
+                        inner join totals on {{ atrisk._matching("weighted", "totals", keys) }}
+                        where obstacle is null
+                    ),
+
+                    errors as ({{ atrisk._standard_errors("terms", keys, metric, ["rate"]) }})
+
+                select
+                    {{ atrisk._qualified("cells", metric.cell) }},
+                    totals.bin,
+                    coalesce(n, 0) as n,
+                    coalesce(n_event, 0) as n_event,
+                    min_risk,
+                    max_risk,
+                    mean_risk,
+                    case when obstacle is null then event_rate end as event_rate,
+                    rate_se as std_err,
+                    {{ atrisk._share_limits("event_rate", "rate_se") }},
+                    {{ atrisk._sentences(["obstacle", "errors_note", "left_out"]) }} as note
+                from cells
+                left join totals on {{ atrisk._matching("cells", "totals", metric.cell) }}
+                left join errors on {{ atrisk._matching("totals", "errors", keys) }}
+            ) as calibration
+            {{ atrisk._ordered(metric.groups, ["model", "horizon", "bin"]) }}
+    {% endif %}
+{% endmacro %}

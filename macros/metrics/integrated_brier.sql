@@ -1,0 +1,169 @@
+{% macro integrated_brier(
+    spells,
+    predictions,
+    group_by=[],
+    weights_by=[],
+    mature_only=false,
+    censoring_weight=none
+) %}
+    {% set metric = atrisk._metric(
+        "integrated_brier",
+        kwargs,
+        dict(
+            spells=spells,
+            predictions=predictions,
+            group_by=group_by,
+            weights_by=weights_by,
+            mature_only=mature_only,
+            censoring_weight=censoring_weight,
+        ),
+        [
+            "model",
+            "first_horizon",
+            "last_horizon",
+            "n_horizons",
+            "integrated_brier",
+            "std_err",
+            "integrated_brier_null",
+            "ipa",
+            "note",
+        ],
+    ) %}
+    {% if metric %}
+        {% set models = metric.groups.aliases + ["model"] %}
+        {% set by, model_by = metric.cell | join(", "), models | join(", ") %}
+        {% set along = "over (partition by " ~ model_by ~ " order by horizon)" %}
+        {% set whole = "over (partition by " ~ model_by ~ ")" %}
+        select {{ metric.output }}
+        from
+            (
+                with
+                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+
+                    cells as ({{ atrisk._cells("screened", metric) }}),
+
+                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+
+                    weighted as (
+                        {{ atrisk._shared(atrisk._weighted_spells("scored", metric.cell, metric)) }}
+                    ),
+
+                    totals as (
+                        select
+                            {{ by }},
+                            {{ atrisk._weighted_totals(metric) }},
+                            {{ atrisk._weighted_mean(atrisk._squared_error("risk")) }} as brier
+                        from weighted
+                        group by {{ by }}
+                    ),
+
+                    {# The trapezoid rule gives each horizon half the stretch between its neighbours. #}
+                    trapezoids as (
+                        select
+                            *,
+                            (
+                                coalesce(lead(horizon) {{ along }}, horizon)
+                                - coalesce(lag(horizon) {{ along }}, horizon)
+                            ) / nullif(
+                                2 * (max(horizon) {{ whole }} - min(horizon) {{ whole }}), 0
+                            ) as part
+                        from totals
+                    ),
+
+                    terms as (
+                        select
+                            weighted.*,
+                            true as clustered,
+                            part
+                            * weight
+                            / total_weight
+                            * ({{ atrisk._squared_error("risk") }} - brier) as integral_term
+                        from weighted
+                        inner join
+                            trapezoids
+                            on {{ atrisk._matching("weighted", "trapezoids", metric.cell) }}
+                        where obstacle is null
+                    ),
+
+                    errors as (
+                        {{
+                            atrisk._standard_errors(
+                                "terms", metric.cell, metric, ["integral"], across=models
+                            )
+                        }}
+                    ),
+
+                    horizons as (
+                        select
+                            cells.*,
+                            part * brier as brier_part,
+                            part * event_rate * (1 - event_rate) as null_part,
+                            obstacle,
+                            n,
+                            row_number() over (
+                                partition by {{ atrisk._qualified("cells", models) }}
+                                order by
+                                    case
+                                        when obstacle is not null
+                                        then 0
+                                        when left_out is not null
+                                        then 1
+                                        else 2
+                                    end,
+                                    cells.horizon nulls last
+                            ) as urgency
+                        from cells
+                        left join
+                            trapezoids on {{ atrisk._matching("cells", "trapezoids", metric.cell) }}
+                    ),
+
+                    integrals as (
+                        select
+                            {{ model_by }},
+                            min(case when n > 0 then horizon end) as first_horizon,
+                            max(case when n > 0 then horizon end) as last_horizon,
+                            count(n) as n_horizons,
+                            case
+                                when count(obstacle) = 0 then sum(brier_part)
+                            end as integrated_brier,
+                            case
+                                when count(obstacle) = 0 then sum(null_part)
+                            end as integrated_brier_null,
+                            min(n) < max(n) as uneven,
+                            max(
+                                case
+                                    when urgency = 1 and horizon > 0 and horizon < 1e15
+                                    then
+                                        'At horizon '
+                                        || {{ atrisk._rounded("horizon", 3) }}
+                                        || ': '
+                                        || {{ atrisk._sentences(["obstacle", "left_out"]) }}
+                                    when urgency = 1
+                                    then left_out
+                                end
+                            ) as horizon_note
+                        from horizons
+                        group by {{ model_by }}
+                    )
+
+                select
+                    integrals.*,
+                    case when integrated_brier is not null then integral_se end as std_err,
+                    1 - {{ atrisk._ratio("integrated_brier", "integrated_brier_null") }} as ipa,
+                    {{
+                        atrisk._sentences(
+                            [
+                                "case when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
+                                "case when uneven then 'The horizons are evaluated on different numbers of spells.' end",
+                                "errors_note",
+                                "horizon_note",
+                            ]
+                        )
+                    }}
+                    as note
+                from integrals
+                left join errors on {{ atrisk._matching("integrals", "errors", models) }}
+            ) as integrated_brier
+            {{ atrisk._ordered(metric.groups, ["model"]) }}
+    {% endif %}
+{% endmacro %}

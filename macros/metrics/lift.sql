@@ -1,0 +1,123 @@
+{% macro lift(
+    spells,
+    predictions,
+    group_by=[],
+    weights_by=[],
+    top=[0.01, 0.05, 0.1, 0.2, 0.5],
+    mature_only=false,
+    censoring_weight=none
+) %}
+    {% set metric = atrisk._metric(
+        "lift",
+        kwargs,
+        dict(
+            spells=spells,
+            predictions=predictions,
+            group_by=group_by,
+            weights_by=weights_by,
+            top=top,
+            mature_only=mature_only,
+            censoring_weight=censoring_weight,
+        ),
+        [
+            "model",
+            "horizon",
+            "top",
+            "n",
+            "threshold",
+            "event_rate",
+            "lift",
+            "capture",
+            "note",
+        ],
+        {"top": "horizons"},
+    ) %}
+    {% if metric %}
+        {% if (top if atrisk._is_list(top) else [top]) | max > 1 %}
+            {% do atrisk._refuse(
+                "lift", "`top` takes shares up to 1. For the top 10%, pass 0.1."
+            ) %}
+        {% endif %}
+        {% set by = metric.cell | join(", ") %}
+        select {{ metric.output }}
+        from
+            (
+                with
+                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+
+                    cells as ({{ atrisk._cells("screened", metric) }}),
+
+                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+
+                    weighted as (
+                        {{ atrisk._shared(atrisk._weighted_spells("scored", metric.cell, metric)) }}
+                    ),
+
+                    totals as (
+                        select {{ by }}, {{ atrisk._weighted_totals(metric) }}
+                        from weighted
+                        group by {{ by }}
+                    ),
+
+                    levels as ({{ atrisk._risk_levels("weighted", metric.cell) }}),
+
+                    shares as ({{ atrisk._numbers(top, "top") }}),
+
+                    gains as (
+                        select
+                            {{ atrisk._qualified("levels", metric.cell) }},
+                            level,
+                            (events + controls) / total_weight as share,
+                            1 - (events_so_far + controls_so_far) / total_weight as share_above,
+                            events / total_weight as event_share,
+                            (event_weight - events_so_far) / total_weight as event_share_above
+                        from levels
+                        inner join totals on {{ atrisk._matching("levels", "totals", metric.cell) }}
+                        where obstacle is null
+                    ),
+
+                    {# Spells tied at the threshold count in part. The margins absorb rounding in the sums. #}
+                    cuts as (
+                        select
+                            {{ by }},
+                            top,
+                            max(level) as threshold,
+                            min(
+                                event_share_above + event_share * (top - share_above) / share
+                            ) as caught
+                        from gains
+                        inner join
+                            shares
+                            on top > share_above - 1e-10
+                            and top <= share_above + share + 1e-10
+                        group by {{ by }}, top
+                    )
+
+                select
+                    {{ atrisk._qualified("cells", metric.cell) }},
+                    shares.top,
+                    coalesce(n, 0) as n,
+                    threshold,
+                    caught / shares.top as event_rate,
+                    {{ atrisk._ratio("caught", "shares.top * totals.event_rate") }} as lift,
+                    {{ atrisk._ratio("caught", "totals.event_rate") }} as capture,
+                    {{
+                        atrisk._sentences(
+                            [
+                                "coalesce(obstacle, case when n_event = 0 then 'There is no lift: nobody had the event by the horizon.' end)",
+                                "left_out",
+                            ]
+                        )
+                    }}
+                    as note
+                from cells
+                cross join shares
+                left join totals on {{ atrisk._matching("cells", "totals", metric.cell) }}
+                left join
+                    cuts
+                    on {{ atrisk._matching("cells", "cuts", metric.cell) }}
+                    and shares.top = cuts.top
+            ) as lift
+            {{ atrisk._ordered(metric.groups, ["model", "horizon", "top"]) }}
+    {% endif %}
+{% endmacro %}
