@@ -1,0 +1,65 @@
+{#
+    A select of the `carried` columns of `left`, with `found` ({name: column}) from the row of `right`
+    that has the same `keys` and the greatest `right_time` at or before `left_time`, or NULLs.
+    Rows of `right` that tie must agree. No time may be NULL, nor a key of `right`.
+#}
+{% macro _as_of_join(left, right, keys, left_time, right_time, carried, found) %}
+    {{
+        return(
+            adapter.dispatch("_as_of_join", "atrisk")(
+                left, right, keys, left_time, right_time, carried, found
+            )
+        )
+    }}
+{% endmacro %}
+
+{% macro duckdb___as_of_join(left, right, keys, left_time, right_time, carried, found) %}
+    select
+        {{ atrisk._qualified(left, keys + carried) }}
+        {%- for name, column in found.items() %}
+            , {{ right }}.{{ column }} as {{ name }}
+        {%- endfor %}
+    from {{ left }}
+    asof left join
+        {{ right }}
+        on {% for key in keys %} {{ left }}.{{ key }} = {{ right }}.{{ key }} and {% endfor %}
+        {{ left }}.{{ left_time }} >= {{ right }}.{{ right_time }}
+{% endmacro %}
+
+{# On one timeline, each row of `right` heads a run of the rows of `left` that it answers. #}
+{% macro default___as_of_join(left, right, keys, left_time, right_time, carried, found) %}
+    select {{ (keys + carried + found | list) | join(", ") }}
+    from
+        (
+            select
+                {{ (keys + carried) | join(", ") }},
+                asks
+                {%- for name in found %}
+                    ,
+                    first_value(
+                        {{ name }}
+                    ) {{ atrisk._so_far(keys + ["run"], "asks") }} as {{ name }}
+                {%- endfor %}
+            from
+                (
+                    select *, sum(1 - asks) {{ atrisk._so_far(keys, "moment, asks") }} as run
+                    from
+                        (
+                            select
+                                {{ (keys + carried) | join(", ") }},
+                                {{ left_time }} as moment,
+                                1 as asks
+                                {%- for name in found %}, null as {{ name }}{% endfor %}
+                            from {{ left }}
+                            union all
+                            select
+                                {{ (keys + ["null"] * carried | length) | join(", ") }},
+                                {{ right_time }},
+                                0,
+                                {{ found.values() | join(", ") }}
+                            from {{ right }}
+                        ) as timeline
+                ) as runs
+        ) as answered
+    where asks = 1
+{% endmacro %}

@@ -1,0 +1,56 @@
+{# The CTEs and the select that give a snapshot's features for each row of `cutoffs`. #}
+{% macro _snapshot_source(source, relation) -%}
+    {% set inputs = (
+        source.features | selectattr("input", "defined") | map(attribute="input") | list
+    ) -%}
+    dated as (
+        {{ atrisk._source_times(source, relation, {"opened": "valid_from", "closed": "valid_to"}) }}
+    ),
+
+    {# Of the versions that open together, the one that lasts longest holds. #}
+    ranked as (
+        select
+            owner_id,
+            {{ atrisk._micros("opened_latest") }} as opened,
+            {{ (["opened_latest", "closed_latest"] + inputs) | join(", ") }},
+            row_number() over (
+                partition by owner_id, opened_latest
+                order by
+                    closed_latest desc nulls first
+                    {%- for input in inputs %}, {{ input }} desc nulls last{% endfor %}
+            ) as precedence
+        from dated
+        inner join (select distinct owner_id from cutoffs) as owners on source_id = owner_id
+        where opened_latest is not null
+    ),
+
+    versions as (select * from ranked where precedence = 1),
+
+    latest_versions as (
+        {% set found = {} %}
+        {% for name in ["opened_latest", "closed_latest"] + inputs %}
+            {% do found.update({name: name}) %}
+        {% endfor %}
+        {{
+            atrisk._as_of_join(
+                "cutoffs", "versions", ["owner_id"], "cutoff", "opened", ["cutoff"], found
+            )
+        }}
+    )
+
+    {# That a version has closed is itself news, so the leak check gets that time. #}
+    {% set closed = "closed_latest <= " ~ atrisk._from_micros("cutoff") %}
+    {% set changed = "case when " ~ closed ~ " then closed_latest else opened_latest end" %}
+    select
+        owner_id,
+        cutoff
+        {%- for feature in source.features %}
+            ,
+            {% if feature.aggregate == "version" -%}
+                case when ({{ closed }}) is not true then {{ feature.input }} end
+            {%- else -%} {{ atrisk._to_local(changed, "timezone") }}
+            {%- endif %} as {{ feature.name }}
+        {%- endfor %}
+    from latest_versions
+    cross join study_zone
+{%- endmacro %}

@@ -1,0 +1,55 @@
+{# An instant in UTC, an interval earlier (or none): hours on the clock, and the rest on the calendar of `timezone`. #}
+{% macro _moved_back(utc, interval) -%}
+    {% if interval is none -%} {{ utc }}
+    {%- elif interval.unit == "hour" -%} ({{ utc }} - {{ interval.count }} * interval '1 hour')
+    {%- else -%}
+        {% set local = atrisk._to_local(utc, "timezone") -%}
+        {{
+            atrisk._to_utc(
+                (
+                    atrisk._add_months(local, -interval.months)
+                    if interval.months
+                    else "(" ~ local ~ " - interval '" ~ interval.days ~ " days')"
+                ),
+                "timezone",
+            )
+        }}
+    {%- endif %}
+{%- endmacro %}
+
+{#
+    A select of a source's `relation` that adds NAME_latest for each time NAME_given: the latest
+    instant, in UTC, that it can mean. `arguments` maps each NAME to the argument that gave it.
+#}
+{% macro _source_times(source, relation, arguments) -%}
+    {% set zoned = "(select * from " ~ relation ~ " cross join study_zone) as zoned" -%}
+    select
+        *
+        {%- for name, argument in arguments.items() %}
+            {%- set message = (
+                "atrisk.features_as_of: the source `"
+                ~ source.name
+                ~ "` has a value of `"
+                ~ argument
+                ~ "` that is not a time. Pass a date, a timestamp or ISO text, and filter out bad rows."
+            ) %},
+            case
+                when
+                    {{
+                        atrisk._stop_if(
+                            name ~ "_kind is not null and " ~ name ~ "_utc is null", message
+                        )
+                    }} = 0
+                then {{ atrisk._latest_utc(name, "timezone") }}
+            end as {{ name }}_latest
+        {%- endfor %}
+    from
+        (
+            {{ atrisk._read_times(zoned, arguments | list, "timezone") }}
+        ) as times {{ atrisk._compute_once() }}
+{%- endmacro %}
+
+{# Microseconds in UTC as a time local to the study. #}
+{% macro _local_time(micros) -%}
+    {{ atrisk._to_local(atrisk._from_micros(micros), "timezone") }}
+{%- endmacro %}

@@ -1,0 +1,137 @@
+"""Every aggregate against a plain loop, and what must never change a feature."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.engines
+
+WINDOWS = {
+    "36 hours": ("36h", pd.Timedelta(hours=36)),
+    "10 days": ("10d", pd.DateOffset(days=10)),
+    "1 month": ("1mo", pd.DateOffset(months=1)),
+    "all": ("all", None),
+}
+AGGREGATES = {
+    "windows": list(WINDOWS),
+    "sum": ["amount"],
+    "avg": ["amount"],
+    "min": ["amount"],
+    "max": ["amount"],
+    "count_distinct": ["item"],
+    "last": ["amount", "item"],
+    "tie_break": "serial",
+}
+DAY_END = pd.Timedelta(days=1) - pd.Timedelta(microseconds=1)
+
+
+def times(rng, size, dates):
+    """Local times on a coarse grid, so that many tie, across February's end and a change of clocks."""
+    days = pd.Timestamp("2023-02-10") + pd.to_timedelta(rng.integers(0, 55, size), "D")
+    return days if dates else days + pd.to_timedelta(rng.choice([0, 12, 21], size), "h")
+
+
+def log(rng, size, dates):
+    happened = times(rng, size, dates)
+    amount = rng.normal(size=size) * 10.0 ** rng.integers(-6, 9, size)
+    return pd.DataFrame(
+        {
+            "who": rng.choice([0, 1, 2, 9], size, p=[0.7, 0.2, 0.05, 0.05]),
+            "happened": happened,
+            "loaded": happened + pd.to_timedelta(rng.choice([-1, 0, 0, 2, 20], size), "D"),
+            "amount": np.where(rng.random(size) < 0.15, np.nan, amount),
+            "item": rng.choice([*"abcdefghijklmnop", None], size),
+            "serial": rng.permutation(size),
+        }
+    )
+
+
+def typed(rows, dates):
+    return rows.assign(happened=rows.happened.dt.date, loaded=rows.loaded.dt.date) if dates else rows
+
+
+def by_loop(rows, who, cutoff, zone, late):
+    def back(offset):
+        if isinstance(offset, pd.Timedelta):
+            return (cutoff.tz_localize(zone) - offset).tz_localize(None)
+        return cutoff - offset
+
+    rows = rows[(rows.who == who) & (rows.happened <= cutoff) & ((rows.loaded <= cutoff) | (not late))]
+    result = {}
+    for suffix, offset in WINDOWS.values():
+        inside = rows if offset is None else rows[rows.happened > back(offset)]
+        amounts = inside.amount.dropna().tolist()
+        result |= {
+            f"e_count_{suffix}": len(inside),
+            f"e_sum_amount_{suffix}": math.fsum(amounts),
+            f"e_avg_amount_{suffix}": math.fsum(amounts) / len(amounts) if amounts else None,
+            f"e_min_amount_{suffix}": min(amounts, default=None),
+            f"e_max_amount_{suffix}": max(amounts, default=None),
+            f"e_count_distinct_item_{suffix}": inside["item"].nunique(),
+        }
+    for latest in rows.sort_values(["happened", "serial"]).tail(1).itertuples():
+        result |= {
+            "e_last_amount": latest.amount,
+            "e_last_item": latest.item,
+            "e_days_since_last": (cutoff.date() - latest.happened.date()).days,
+            "_e_last_seen_at": latest.happened,
+        }
+    return result
+
+
+@pytest.mark.parametrize(
+    ("seed", "origin_dates", "event_dates", "zone", "late", "lag"),
+    [
+        pytest.param(0, False, False, "America/New_York", True, 0, marks=pytest.mark.spark_short),
+        (1, False, False, "UTC", False, 0),
+        (2, True, True, "Europe/Berlin", False, 2),
+        (3, True, False, "Asia/Kathmandu", False, 0),
+        (4, False, True, "America/New_York", True, 3),
+        (5, True, True, "UTC", True, 0),
+    ],
+)
+def test_features_equal_a_loop(
+    lab, starting, events, features, seed, origin_dates, event_dates, zone, late, lag
+):
+    rng = np.random.default_rng(seed)
+    rows, origins = log(rng, 300, event_dates), times(rng, 120, origin_dates)
+    owners = rng.choice(4, len(origins), p=[0.7, 0.1, 0.1, 0.1])
+    source = events(
+        lab.table(typed(rows, event_dates)),
+        known_at="loaded" if late else None,
+        lag=f"{lag} days" if lag else None,
+        **AGGREGATES,
+    )
+    actual = features(starting(origins.date if origin_dates else origins, owners, timezone=zone), source)
+
+    if event_dates:
+        rows = rows.assign(happened=rows.happened + DAY_END, loaded=rows.loaded + DAY_END)
+    cutoffs = origins + DAY_END * int(origin_dates) - pd.Timedelta(days=lag)
+    expected = pd.DataFrame(
+        by_loop(rows, who, cutoff, zone, late) for who, cutoff in zip(owners, cutoffs, strict=True)
+    )
+    pd.testing.assert_frame_equal(
+        actual.reset_index(drop=True), expected, check_like=True, check_dtype=False, rtol=1e-15, atol=1e-15
+    )
+
+
+@pytest.mark.parametrize("known_at", [None, "loaded"])
+def test_later_rows_and_row_order_change_no_digit(lab, starting, events, features, known_at):
+    rng = np.random.default_rng(6)
+    rows, origins = log(rng, 2000, False), times(rng, 80, False)
+    limit = pd.Timestamp("2023-03-15 12:00")
+    spells, earlier = starting(origins, rng.choice(3, len(origins))), origins <= limit
+    future = (rows.happened > limit) | ((rows.loaded > limit) & bool(known_at))
+    extremes = rows[future].assign(amount=rng.choice([1e300, -1e18, 1e-40, np.inf], future.sum()), item="z")
+
+    def built(table):
+        return features(spells, events(lab.table(table), known_at=known_at, **AGGREGATES))
+
+    original = built(rows)
+    pd.testing.assert_frame_equal(built(rows.sample(frac=1, random_state=0)), original, check_exact=True)
+    for changed in (rows[~future], pd.concat([extremes, rows[~future], extremes])):
+        result = built(changed)
+        pd.testing.assert_frame_equal(result[earlier], original[earlier], check_exact=True, check_dtype=False)
+        assert not result[~earlier].equals(original[~earlier])
