@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,6 +14,7 @@ from atrisk.tables import Columns, StudyTables
 
 if TYPE_CHECKING:
     from atrisk.inference import CoxModel, LogRank
+    from atrisk.models.backtest import Backtest
     from atrisk.models.censoring import Banded, Censoring
     from atrisk.models.classifiers import Estimator
     from atrisk.models.model import Model
@@ -53,9 +54,9 @@ class Study(StudyTables):
     ) -> Model:
         """Trains a "hazard", "fixed_horizon" or "ipcw" model on the whole study, unless the checks refuse.
 
-        `estimator` is "linear" (the default), "boosted" or any scikit-learn classifier. `censoring` says whether
-        label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of `width`.
-        `sample` is the share of subjects to train on.
+        `estimator` is "linear" (the default), "boosted" or any scikit-learn classifier. `censoring` says
+        whether label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of
+        `width`. `sample` is the share of subjects to train on.
         """
         from atrisk.checks import refuse_unsafe_training
         from atrisk.models.fitting import Recipe, fit_model, horizon_for
@@ -67,6 +68,34 @@ class Study(StudyTables):
         model = fit_model(sampled(self, sample), recipe)
         _warn(model.card.notes)
         return model
+
+    def backtest(
+        self,
+        horizon: float | None = None,
+        constructions: Sequence[str] | None = None,
+        estimators: Sequence[Estimator] | None = None,
+        *,
+        splits: int = 1,
+        censoring: Censoring = "auto",
+        curve_to: float | None = None,
+        sample: float | None = None,
+        on_step: Callable[[str], None] = lambda step: None,
+    ) -> Backtest:
+        """Trains candidates on the study as it stood earlier, tests them on later spells, refits the best.
+
+        By default the candidates are all three constructions, each linear and boosted.
+        """
+        from atrisk.checks import refuse_unsafe_training
+        from atrisk.models.backtest import candidates, run_backtest
+        from atrisk.models.fitting import horizon_for
+        from atrisk.models.training_data import sampled
+
+        recipes = candidates(horizon_for(self, horizon), constructions, estimators, censoring, curve_to)
+        on_step("Checking the study")
+        refuse_unsafe_training(self)
+        result = run_backtest(sampled(self, sample), recipes, splits, on_step)
+        _warn(result.notes)
+        return result
 
     def predictions(
         self, model: Model, horizon: float | None = None, name: str | None = None

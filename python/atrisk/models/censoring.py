@@ -70,7 +70,7 @@ def censoring_bands(
     with warehouse.staged(bands) as staged:
         joined = (
             f"select spells.*, bands.band as {BAND} from (select * from {study.relation}) as spells"
-            f" left join {staged} as bands on {warehouse.sql('_as_text', 'spells.spell_id')} = bands.spell_key"
+            f" left join {staged} as bands on {warehouse.sql('_as_text', 'spell_id')} = bands.spell_key"
         )
         unobservable = int((bands["band"] == UNOBSERVABLE).sum())
         yield Banded(replace(study, relation=warehouse.subquery(joined)), [BAND], unobservable)

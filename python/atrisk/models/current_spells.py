@@ -43,7 +43,7 @@ def _landmarks_on(study: StudyTables, date: str, stack: contextlib.ExitStack) ->
         if relation := rebuilt(name):
             return relation
         raise AtriskError(
-            f"{name} cannot be computed for {date}: neither it nor a model that it refs calls atrisk.landmarks. "
+            f"{name} cannot be computed for {date}: no call of atrisk.landmarks leads to it. "
             "Build the study with atrisk.landmarks, and its features from ref() of the study."
         )
 

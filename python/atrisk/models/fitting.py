@@ -15,8 +15,8 @@ from atrisk.models import classifiers
 from atrisk.models.censoring import BAND, UNOBSERVABLE, Censoring, censoring_bands, check_censoring
 from atrisk.models.classifiers import Estimator
 from atrisk.models.encoding import FeatureEncoder
-from atrisk.models.hazard import HazardCurve, Inputs
-from atrisk.models.model import Model, ModelCard, checked_horizon, inputs_of
+from atrisk.models.hazard import HazardCurve, Inputs, Periods
+from atrisk.models.model import Model, ModelCard, checked_horizon, inputs_of, model_name
 from atrisk.models.spans import Spans
 from atrisk.models.training_data import (
     SPAN_COLUMNS,
@@ -70,6 +70,12 @@ class Recipe:
             raise AtriskError(
                 f"curve_to is {self.curve_to:g}. It must be at least the horizon, {self.horizon:g}."
             )
+        if self.periods.count > MAX_PERIODS:
+            raise AtriskError(f"The curve would have over {MAX_PERIODS:,} periods. Use a larger width.")
+
+    @property
+    def name(self) -> str:
+        return model_name(self.construction, classifiers.name_of(self.estimator))
 
     @property
     def reach(self) -> float:
@@ -83,6 +89,12 @@ class Recipe:
         if self.horizon <= (_UNIT_PERIODS_LINEAR if self.estimator == "linear" else _UNIT_PERIODS_CLASSIFIER):
             return self.horizon / math.ceil(self.horizon)
         return self.horizon / next((count for count in range(36, 11, -1) if self.horizon % count == 0), 24)
+
+    @property
+    def periods(self) -> Periods:
+        width = self.period_width
+        count, to_horizon = (max(1, math.ceil(time / width - 1e-9)) for time in (self.reach, self.horizon))
+        return Periods(count, width, to_horizon)
 
 
 def horizon_for(study: StudyTables, horizon: float | None) -> float:
@@ -143,41 +155,34 @@ class _Training:
         subject = {} if linear else {"subject_id": "subject_id"}
         return fetch_with_features(self.study, rows, columns | subject, self.features, ordered=not linear)
 
-    @property
-    def _periods(self) -> int:
-        return math.ceil(self.recipe.reach / self.recipe.period_width - 1e-9)
-
     def _fetch_spans(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        if self._periods > MAX_PERIODS:
-            raise AtriskError(
-                f"The curve would have {self._periods:,} periods, and the limit is {MAX_PERIODS:,}. "
-                "Use a larger width."
-            )
-        spans = self.study.sql("period_spans", periods=self._periods, width=self.recipe.period_width)
+        periods = self.recipe.periods
+        spans = self.study.sql("period_spans", periods=periods.count, width=periods.width)
         rows, frame = self._fetch(spans, SPAN_COLUMNS | {"competing": "case when event = 0 then cause end"})
         if rows.empty:
             raise self._too_short(0)
         return rows, frame
 
     def _too_short(self, periods: int) -> AtriskError:
+        covered, wanted = self._span(periods * self.recipe.period_width), self._span(self.recipe.reach)
         return AtriskError(
-            f"{self.study.name} covers only {self._span(periods * self.recipe.period_width)} in whole periods, "
-            f"so the risk at {self._span(self.recipe.reach)} cannot be estimated. Use a shorter horizon."
+            f"{self.study.name} covers only {covered} in whole periods, so the risk at {wanted} cannot be "
+            "estimated. Use a shorter horizon."
         )
 
     def _fit_hazard(self, rows: pd.DataFrame, inputs: Inputs) -> HazardCurve:
-        periods, width, estimator = self._periods, self.recipe.period_width, self.recipe.estimator
+        periods, estimator = self.recipe.periods, self.recipe.estimator
         by_cause = [spans_of(rows)]
         for cause in sorted(rows["competing"].dropna().unique()):
             by_cause.append(by_cause[-1].for_next_cause((rows["competing"] == cause).to_numpy()))
         self._check_coverage(by_cause)
         if estimator != "linear":
             person_periods = int((by_cause[0].last - by_cause[0].first + 1).sum())
-            require_memory(person_periods, inputs.shape[1] + (1 if estimator == "boosted" else periods))
-        return HazardCurve.fit(estimator, inputs, by_cause, _subjects(rows), periods, width)
+            require_memory(person_periods, inputs.shape[1] + (1 if estimator == "boosted" else periods.count))
+        return HazardCurve.fit(estimator, inputs, by_cause, _subjects(rows), periods)
 
     def _check_coverage(self, by_cause: list[Spans]) -> None:
-        periods = self._periods
+        periods = self.recipe.periods.count
         observed = by_cause[0].events(periods) + by_cause[0].survivors(periods) > 0
         covered = int(np.flatnonzero(observed)[-1]) + 1
         # If the last spells all ended, the curve is known to be flat from there on.
@@ -203,8 +208,8 @@ class _Training:
             if banded.unobservable:
                 study = narrowed(study, f"{BAND} <> {UNOBSERVABLE}")
                 self.notes.append(
-                    f"{banded.unobservable:,} spells are left out: hardly any with their features were followed "
-                    "to the horizon. A hazard model can use them."
+                    f"{banded.unobservable:,} spells are left out: hardly any with their features were "
+                    "followed to the horizon. A hazard model can use them."
                 )
             labels = study.sql("labels", horizon=horizon, weights_by=banded.weights_by)
             rows, frame = self._fetch(
@@ -225,14 +230,15 @@ class _Training:
             )
         if self.recipe.construction == "fixed_horizon" and rows["unknown"].any():
             raise AtriskError(
-                f"{name} has no `followup`, so a spell censored early may be young or may have dropped out, and "
-                "a fixed-horizon label is unknown. Fit an ipcw or a hazard model, or give the study `followup`."
+                f"{name} has no `followup`, so a spell censored early may be young or may have dropped "
+                "out, and a fixed-horizon label is unknown. Fit an ipcw or a hazard model, or give the study "
+                "`followup`."
             )
         # The weights average 1 exactly when somebody's outcome at the horizon can be seen.
         if rows.empty or rows["weight"].mean() < 1 - 1e-9:
             raise AtriskError(
-                f"Follow-up in {name} ends before {self._span(self.recipe.horizon)}, so the risk by then cannot "
-                "be estimated from labels. Use a shorter horizon."
+                f"Follow-up in {name} ends before {self._span(self.recipe.horizon)}, so the risk by then "
+                "cannot be estimated from labels. Use a shorter horizon."
             )
 
     def _fit_labels(self, rows: pd.DataFrame, inputs: Inputs) -> BaseEstimator:
@@ -241,10 +247,11 @@ class _Training:
 
     def _card(self, spells: int, events: int) -> ModelCard:
         start = "the landmark" if is_landmarks(self.study) else "the origin"
+        within = self._span(self.recipe.horizon)
         return ModelCard(
             construction=self.recipe.construction,
             estimator=classifiers.name_of(self.recipe.estimator),
-            sentence=f"The event of {self.study.name} happens within {self._span(self.recipe.horizon)} of {start}.",
+            sentence=f"The event of {self.study.name} happens within {within} of {start}.",
             horizon=float(self.recipe.horizon),
             curve_to=self.recipe.reach,
             unit=self.overview.unit,

@@ -30,6 +30,12 @@ class LinearHazard:
         relative = relative_rate(inputs, self.coef)
         return (self.baseline[period - 1] * relative for period in periods)
 
+    def rate_between(self, inputs: Inputs, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """The sum of the rates from start to end, which count periods, with no pass over each period."""
+        edges, cumulative = np.arange(len(self.baseline) + 1), np.r_[0, np.cumsum(self.baseline)]
+        baseline = np.interp(end, edges, cumulative) - np.interp(start, edges, cumulative)
+        return relative_rate(inputs, self.coef)[:, None] * baseline
+
 
 @dataclass(frozen=True)
 class ClassifierHazard:
@@ -49,11 +55,28 @@ class ClassifierHazard:
                 yield np.full(len(inputs), self.baseline[period - 1])
 
 
+Hazard = LinearHazard | ClassifierHazard
+
+
+@dataclass(frozen=True)
+class Periods:
+    """A curve's periods. The first `to_horizon` of them reach the model's horizon."""
+
+    count: int
+    width: float
+    to_horizon: int
+
+
 @dataclass(frozen=True)
 class HazardCurve:
-    """The hazard of the event, then that of each competing cause."""
+    """The hazard of the event, then that of each competing cause.
 
-    causes: list[LinearHazard | ClassifierHazard]
+    A cause has one part up to the horizon and, for a longer curve, another beyond it; each is 0 in the other's
+    periods. Features can act quite differently later on, as when annual contracts come up for renewal, and one
+    part for both would spoil the risk within the horizon.
+    """
+
+    causes: list[list[Hazard]]
     width: float
 
     @classmethod
@@ -61,14 +84,19 @@ class HazardCurve:
         cls,
         estimator: Estimator,
         inputs: Inputs,
-        spans_by_cause: list[Spans],
+        by_cause: list[Spans],
         subject: np.ndarray,
-        periods: int,
-        width: float,
+        periods: Periods,
     ) -> HazardCurve:
-        return cls(
-            [_fit_cause(estimator, inputs, spans, subject, periods) for spans in spans_by_cause], width
-        )
+        def parts(spans: Spans) -> Iterator[Hazard]:
+            if periods.count == periods.to_horizon:
+                yield _fit_part(estimator, inputs, spans, subject, periods.count)
+                return
+            for first, last in [(1, periods.to_horizon), (periods.to_horizon + 1, periods.count)]:
+                rows, part = spans.within(first, last)
+                yield _fit_part(estimator, _take(inputs, rows), part, subject[rows], periods.count)
+
+        return cls([list(parts(spans)) for spans in by_cause], periods.width)
 
     def risk(self, inputs: Inputs, horizons: np.ndarray, survived: np.ndarray) -> np.ndarray:
         """Incidence of the event within each horizon after `survived`, as rows by horizons.
@@ -77,22 +105,32 @@ class HazardCurve:
         """
         start = survived[:, None] / self.width
         end = (survived[:, None] + horizons) / self.width
-        active = np.flatnonzero(np.any([cause.baseline != 0 for cause in self.causes], axis=0)) + 1
+        parts = [part for cause in self.causes for part in cause]
+        summable = [p for p in parts if isinstance(p, LinearHazard) and np.isfinite(p.baseline).all()]
+        if len(self.causes) == 1 and len(summable) == len(parts):
+            return -np.expm1(-sum(part.rate_between(inputs, start, end) for part in summable))
+
+        active = np.flatnonzero(np.any([part.baseline != 0 for part in parts], axis=0)) + 1
         periods = active[(active > start.min()) & (active - 1 < end.max())]
+        streams = [[part.rates(inputs, periods) for part in cause] for cause in self.causes]
         incidence, event_free = np.zeros(end.shape), np.ones(end.shape)
-        for period, *rates in zip(periods, *(c.rates(inputs, periods) for c in self.causes), strict=True):
-            capped = np.minimum(rates, _CERTAIN_RATE)[:, :, None]
-            total = np.maximum(capped.sum(axis=0), 1e-300)
+        for period in periods:
+            rates = np.minimum([sum(map(next, cause)) for cause in streams], _CERTAIN_RATE)[:, :, None]
+            total = np.maximum(rates.sum(axis=0), 1e-300)
             covered = np.maximum(np.minimum(end, period) - np.maximum(start, period - 1), 0)
             leaving = event_free * -np.expm1(-total * covered)
-            incidence += leaving * (np.expm1(-capped[0]) / np.expm1(-total))
+            incidence += leaving * (np.expm1(-rates[0]) / np.expm1(-total))
             event_free -= leaving
         return np.minimum(incidence, 1)
 
 
-def _fit_cause(
+def _take(inputs: Inputs, rows: np.ndarray) -> Inputs:
+    return inputs.iloc[rows] if isinstance(inputs, pd.DataFrame) else inputs[rows]
+
+
+def _fit_part(
     estimator: Estimator, inputs: Inputs, spans: Spans, subject: np.ndarray, periods: int
-) -> LinearHazard | ClassifierHazard:
+) -> Hazard:
     if estimator == "linear" or not inputs.shape[1]:
         fit = fit_cloglog(inputs, spans, periods)
         return LinearHazard(fit.baseline, fit.coef)
@@ -104,8 +142,7 @@ def _fit_cause(
     if not used.any():
         return ClassifierHazard(None, baseline, period_dummies)
     spell = spell[used]
-    repeated = inputs.iloc[spell] if isinstance(inputs, pd.DataFrame) else inputs[spell]
-    rows = _with_period(repeated, period[used], baseline, period_dummies)
+    rows = _with_period(_take(inputs, spell), period[used], baseline, period_dummies)
     classifier = fit_classifier(estimator, rows, event[used].astype(int), weight[used], subject[spell])
     return ClassifierHazard(classifier, baseline, period_dummies)
 
@@ -113,5 +150,5 @@ def _fit_cause(
 def _with_period(inputs: Inputs, period: np.ndarray, baseline: np.ndarray, dummies: bool) -> Inputs:
     if isinstance(inputs, pd.DataFrame):
         return inputs.assign(period=period)
-    levels = np.flatnonzero(np.isnan(baseline)) + 1 if dummies else np.empty(0)
-    return np.column_stack([inputs, period / len(baseline), period[:, None] == levels])
+    fitted = np.flatnonzero(np.isnan(baseline)) + 1
+    return np.column_stack([inputs, period / fitted[-1], period[:, None] == (fitted if dummies else [])])

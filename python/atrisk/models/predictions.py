@@ -40,3 +40,12 @@ def predict_study(
     horizon = model.check_horizon(model.card.horizon if horizon is None else horizon)
     spell_id, frame = usable_features(study, model)
     return as_predictions(spell_id, name or model.card.name, horizon, model.predict(frame, horizon))
+
+
+def store_predictions(study: StudyTables, predictions: pd.DataFrame | None) -> None:
+    """Fills `<study>_predictions`. With none, it is emptied, so that it never describes an earlier model."""
+    warehouse, name = study.warehouse, f"{study.name}_predictions"
+    if predictions is not None:
+        warehouse.write(name, predictions)
+    elif warehouse.exists(warehouse.table(name)):
+        warehouse.write(name, f"select * from {warehouse.table(name)} where false")

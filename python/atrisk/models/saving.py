@@ -36,6 +36,10 @@ _PART_NAMES = {part: name for name, part in _PARTS.items()}
 _TREES = ["sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor", "sklearn.tree._tree.Tree"]
 
 
+def default_path(project_dir: Path, study: str) -> Path:
+    return project_dir / "saved_models" / f"{study}.skops"
+
+
 def save_model(model: Model, path: str | Path) -> None:
     """Writes the file whole or not at all, so a job that reads it never meets half a model."""
     path = Path(path)

@@ -82,11 +82,11 @@ def _scoring_date(study: StudyTables, model: Model, as_of: object) -> str:
         )
     if overview.unit != card.unit:
         raise AtriskError(
-            f"The model counts {card.unit}s and {study.name} now counts {overview.unit}s. Fit the model again."
+            f"The model counts {card.unit}s and {study.name} now counts {overview.unit}s. Fit it again."
         )
     if not model.has_curve and not is_landmarks(study):
         raise AtriskError(
-            f"A {card.construction} model gives the risk from the origin only, and the spells of {study.name} "
+            f"A {card.construction} model gives the risk from the origin only, and the spells at risk "
             "have been running since then. Fit a hazard model, or train on atrisk.landmarks of the study."
         )
     try:
@@ -131,9 +131,9 @@ def _risks(
         card = model.card
         too_short = (
             f"The model's curve is too short for {run.n_beyond_curve:,} of the "
-            f"{run.n_scored + run.n_beyond_curve:,} spells at risk: it ends at {card.curve_to:g} {card.unit}s, "
-            f"and the oldest spell needs {oldest + run.horizon:.4g}. Fit a longer curve (--curve-to), score a "
-            "shorter horizon, or train on atrisk.landmarks of the study."
+            f"{run.n_scored + run.n_beyond_curve:,} spells at risk: it ends at {card.curve_to:g} "
+            f"{card.unit}s, and the oldest spell needs {oldest + run.horizon:,.1f}. Score a shorter horizon, "
+            "fit a longer curve (--curve-to), or train on atrisk.landmarks of the study."
         )
         if not run.n_scored:
             raise AtriskError(too_short)

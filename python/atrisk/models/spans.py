@@ -32,6 +32,18 @@ class Spans:
         """
         return replace(self, last_weight=np.where(self.ended, 0.0, self.last_weight), ended=ended)
 
+    def within(self, first: int, last: int) -> tuple[np.ndarray, Spans]:
+        """The positions of the spells that are at risk in some period from first to last, and those parts."""
+        rows = np.flatnonzero((self.first <= last) & (self.last >= first))
+        kept = self[rows]
+        cut = kept.last > last
+        return rows, Spans(
+            np.maximum(kept.first, first),
+            np.minimum(kept.last, last),
+            np.where(cut, 1.0, kept.last_weight),
+            kept.ended & ~cut,
+        )
+
     def events(self, periods: int) -> np.ndarray:
         """The number of events in each period."""
         return np.bincount(self.last[self.ended] - 1, minlength=periods)

@@ -30,7 +30,7 @@ def split_by_subject(study: StudyTables) -> Split:
 
 
 def splits_in_time(study: StudyTables, horizon: float, count: int) -> list[Split]:
-    """Up to `count` splits, earliest first. Each is tested on the mature spells that begin before the next."""
+    """Up to `count` splits, earliest first. Each tests the mature spells that begin before the next."""
     if isinstance(count, bool) or not isinstance(count, int) or not 1 <= count <= MAX_SPLITS:
         raise AtriskError(f"splits cannot be {count!r}. Give a whole number from 1 to {MAX_SPLITS}.")
     # The last day that is over when a spell begins. A landmark begins at the end of its own day.

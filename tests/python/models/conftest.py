@@ -41,3 +41,23 @@ def study_of(lab):
         return lab.durations(rows, event="outcome = 1", competing={"other": "outcome = 2"}, keep=keep)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def customers():
+    """Three years of sign-ups up to 2025-12-31, with churn that depends on `seats` and not on `noise`."""
+    rng = np.random.default_rng(0)
+    n = 3000
+    signed_up = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 1096, n), "D")
+    seats = rng.integers(1, 20, n)
+    churned = signed_up + pd.to_timedelta(np.ceil(rng.exponential(60 * np.exp(seats / 5))), "D")
+    return pd.DataFrame(
+        {
+            "customer_id": range(n),
+            "signed_up_on": signed_up.date,
+            "churned_on": pd.Series(churned.date).where(churned <= "2025-12-31", None),
+            "seats": seats,
+            "noise": rng.normal(size=n),
+            "plan": rng.choice(["basic", "pro"], n),
+        }
+    )

@@ -8,7 +8,7 @@ from atrisk.models.fitting import Recipe, fit_model
 def spells_with_dropout(n, dropout_effect):
     rng = np.random.default_rng(0)
     x = rng.normal(size=n)
-    event, dropout = rng.exponential(15 * np.exp(-x)), rng.exponential(20 * np.exp(-dropout_effect * x))
+    event, dropout = rng.exponential(15 * np.exp(-x)), rng.exponential(12 * np.exp(-dropout_effect * x))
     rows = pd.DataFrame({"subject_id": range(n), "duration": np.minimum(event, dropout), "x": x})
     rows = rows.assign(outcome=(event <= dropout).astype(int), followup=rng.uniform(0, 36, n))
     return rows, -np.expm1(-12 / 15 * np.exp(x))
@@ -48,5 +48,5 @@ def test_a_plan_too_new_to_have_survivors_is_not_learnt_as_certain_churn(study_o
     rows["plan"] = np.where((rows["followup"] < 4) & (rows.index % 2 == 0), "new", "old")
     model = fit_model(study_of(rows), Recipe("ipcw", 12))
     new = rows["plan"] == "new"
-    assert f"{new.sum()} spells are left out" in " ".join(model.card.notes)
+    assert "hardly any with their features were followed" in " ".join(model.card.notes)
     assert model.predict(rows[new]).mean() == pytest.approx(truth[new].mean(), abs=0.04)

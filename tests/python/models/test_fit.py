@@ -202,6 +202,15 @@ def test_a_period_ends_on_the_horizon(horizon, estimator, width):
     assert Recipe("hazard", horizon, estimator).period_width == width
 
 
+@pytest.mark.parametrize("estimator", ["linear", "boosted"])
+def test_a_longer_curve_leaves_the_risk_within_the_horizon_alone(study_of, mixed_rows, estimator):
+    study = study_of(mixed_rows)
+    short, long = (fit(study, "hazard", 2, estimator=estimator, curve_to=reach) for reach in (2, 6))
+    assert long.predict(mixed_rows) == pytest.approx(short.predict(mixed_rows), abs=1e-9)
+    incidence = study.kaplan_meier(times=[6])["incidence"].item()
+    assert long.predict(mixed_rows, 6).mean() == pytest.approx(incidence, abs=0.01)
+
+
 def test_a_model_answers_only_the_horizons_that_it_knows(lab):
     study = lab.durations("1e 2e 3e 4c")
     hazard, ipcw = fit(study, "hazard", 2, features=[], curve_to=3), fit(study, "ipcw", 2, features=[])

@@ -5,7 +5,7 @@ from sklearn.linear_model import LogisticRegression
 
 from atrisk.models import cloglog
 from atrisk.models.cloglog import RIDGE, fit_cloglog
-from atrisk.models.hazard import HazardCurve, LinearHazard
+from atrisk.models.hazard import HazardCurve, LinearHazard, Periods
 from atrisk.models.spans import Spans
 
 
@@ -30,11 +30,11 @@ def random_spans(seed, n, periods):
     return matrix, Spans(first, last, np.where(ended, 1, censored - last + 1), ended)
 
 
-def curve(spans_by_cause, periods, matrix=None, estimator="linear", survived=0.0, horizons=None):
+def curve(spans_by_cause, periods, matrix=None, estimator="linear"):
     n = len(spans_by_cause[0])
     matrix = np.empty((n, 0)) if matrix is None else matrix
-    fitted = HazardCurve.fit(estimator, matrix, spans_by_cause, np.arange(n), periods, 1.0)
-    return fitted.risk(matrix, np.array(horizons or range(1, periods + 1)), np.full(n, survived))
+    fitted = HazardCurve.fit(estimator, matrix, spans_by_cause, np.arange(n), Periods(periods, 1.0, periods))
+    return fitted.risk(matrix, np.arange(1, periods + 1), np.zeros(n))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -68,7 +68,7 @@ def test_tied_competing_events_give_the_aalen_johansen_incidence():
 
 
 def test_an_entry_at_the_time_of_an_event_is_not_at_risk_for_it():
-    assert curve([spans_of([2, 4, 5], [1, 0, 0], first=[1, 1, 3])], 2 + 3)[0, 1] == pytest.approx(0.5)
+    assert curve([spans_of([2, 4, 5], [1, 0, 0], first=[1, 1, 3])], 5)[0, 1] == pytest.approx(0.5)
 
 
 def test_a_dropout_counts_for_the_fraction_that_was_observed():
@@ -98,7 +98,9 @@ def test_an_extreme_outlier_does_not_stop_convergence():
     assert fit_cloglog(matrix, spans, 5).coef[:2] == pytest.approx([0.7, -0.4], abs=0.1)
 
 
-def test_risk_after_survival_uses_the_part_of_each_period_that_lies_ahead():
-    fitted = HazardCurve([LinearHazard(np.array([0.1, 0.2, 0.4]), np.empty(0))], width=2.0)
+@pytest.mark.parametrize("other_causes", [[], [[LinearHazard(np.zeros(3), np.empty(0))]]])
+def test_risk_after_survival_uses_the_part_of_each_period_that_lies_ahead(other_causes):
+    parts = [LinearHazard(np.array(baseline), np.empty(0)) for baseline in ([0.1, 0.2, 0], [0, 0, 0.4])]
+    fitted = HazardCurve([parts, *other_causes], width=2.0)
     risks = fitted.risk(np.empty((2, 0)), np.array([3.0]), np.array([0.0, 1.5]))
     assert risks[:, 0] == pytest.approx(1 - np.exp([-(0.1 + 0.1), -(0.025 + 0.2 + 0.1)]))
