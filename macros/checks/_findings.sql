@@ -1,0 +1,105 @@
+{#
+    One row for each of `findings` and each row of `facts`. A finding is {signature, statistic, verdicts},
+    and the first of its verdicts (condition, status, sentence) whose condition holds is given.
+#}
+{% macro _findings(facts, findings, groups=none, extra="") -%}
+    {% set listed = [] -%}
+    {% for finding in findings -%}
+        {% do listed.append(loop.index ~ ", '" ~ finding.signature ~ "'") -%}
+    {% endfor -%}
+    select
+        {{ groups.lead if groups }} signature,
+        status = 'error' as failed,
+        statistic,
+        message,
+        status {{ extra }}
+    from
+        (
+            select
+                *,
+                case
+                    finding_number
+                    {% for finding in findings %}
+                        when {{ loop.index }} then {{ atrisk._double(finding.statistic) }}
+                    {% endfor %}
+                end as statistic
+                {%- for column in ["status", "message"] %}
+                    ,
+                    case
+                        {% for finding in findings %}
+                            {% set number = loop.index %}
+                            {% for condition, status, sentence in finding.verdicts %}
+                                when finding_number = {{ number }} and ({{ condition }})
+                                then
+                                    {{
+                                        (
+                                            "'" ~ status ~ "'"
+                                            if column == "status"
+                                            else atrisk._message(sentence)
+                                        )
+                                    }}
+                            {% endfor %}
+                        {% endfor %}
+                    end as {{ column }}
+                {%- endfor %}
+            from {{ facts }}
+            cross join
+                (values ({{ listed | join("), (") }})) as signatures(finding_number, signature)
+        ) as verdicts
+    order by
+        {% for key in (groups.aliases if groups else []) %}
+            {{ key }} nulls last,
+        {% endfor %} finding_number
+{%- endmacro %}
+
+{# Text as SQL, with the value of a column in place of [n], [rate percent] or [names text]. #}
+{% macro _message(text) %}
+    {% set parts = [] %}
+    {% for words, column, style in modules.re.findall(
+        "([^\\[]*)(?:\\[(\\w+) ?(\\w*)\\]|$)", text
+    ) %}
+        {% if words %} {% do parts.append(atrisk._text(words)) %} {% endif %}
+        {% if column %}
+            {% set value = (
+                column
+                if style == "text"
+                else atrisk._percent(column) if style else atrisk._rounded(column)
+            ) %}
+            {% do parts.append("coalesce(" ~ value ~ ", 'unknown')") %}
+        {% endif %}
+    {% endfor %}
+    {{ return(parts | join(" || ")) }}
+{% endmacro %}
+
+{# An aggregate: "a, c", those of `names` whose row (numbered by `number`) meets `condition`. NULL if none does. #}
+{% macro _names_where(condition, number, names) -%}
+    nullif(
+        concat_ws(
+            ', '
+            {%- for name in names %}
+                ,
+                max(
+                    case
+                        when {{ number }} = {{ loop.index }} and {{ condition }}
+                        then {{ atrisk._text(name | trim('"`')) }}
+                    end
+                )
+            {%- endfor %}
+        ),
+        ''
+    )
+{%- endmacro %}
+
+{% macro _sum_if(condition, value="1") -%}
+    coalesce(sum(case when {{ condition }} then {{ atrisk._double(value) }} end), 0)
+{%- endmacro %}
+
+{# A generic test gives the whole table of findings. Errors fail it, and warnings only warn. #}
+{% macro _judge_findings() %}
+    {{
+        config(
+            fail_calc="count(case when status in ('error', 'warning') then 1 end)",
+            error_if="> 0 and bool_or(failed)",
+        )
+    }}
+{% endmacro %}

@@ -1,0 +1,84 @@
+{% macro _leak_checks(spells, features, sources) %}
+    {% if not sources %}
+        {{
+            return(
+                atrisk._skipped(
+                    ["feature_after_reference", "feature_not_before_event"],
+                    "There is no feature source to check.",
+                )
+            )
+        }}
+    {% endif %}
+    {% set latest = "greatest(_" ~ sources | join("_last_seen_at, _") ~ "_last_seen_at)" %}
+    {% set facts %}
+        with
+            suspects as (
+                select *
+                from
+                    (
+                        select
+                            spell_id,
+                            case when exit_type in ('event', 'competing') then exit_at end as event_at,
+                            {# In the hour that clocks repeat, an earlier instant can read as a later time. #}
+                            case
+                                when timezone = 'UTC' then reference_utc
+                                else greatest(
+                                    {{ atrisk._to_local("reference_utc", "timezone") }},
+                                    {{ atrisk._to_local("reference_utc - interval '1 hour'", "timezone") }} + interval '1 hour'
+                                )
+                            end as reference_at
+                        from {{ spells }}
+                        where excluded is null
+                    ) as references_and_events
+                inner join
+                    (
+                        select spell_id {% for source in sources %}, _{{ source }}_last_seen_at{% endfor %}
+                        from {{ features }}
+                    ) as sightings using (spell_id)
+                where {{ latest }} > reference_at or {{ latest }} >= event_at
+            )
+
+        select
+            {% for name, test in {"late": "> reference_at", "unproven": ">= event_at"}.items() %}
+                {{ atrisk._sum_if(latest ~ " " ~ test) }} as n_{{ name }},
+                concat_ws(
+                    ', '
+                    {%- for source in sources %}
+                        , max(case when _{{ source }}_last_seen_at {{ test }} then {{ atrisk._text(source) }} end)
+                    {%- endfor %}
+                ) as {{ name }}_sources {{ "," if not loop.last }}
+            {% endfor %}
+        from suspects
+    {% endset %}
+    {% set findings = [
+        {
+            "signature": "feature_after_reference",
+            "statistic": "n_late",
+            "verdicts": [
+                (
+                    "n_late > 0",
+                    "error",
+                    "The features of [n_late] spells used rows of [late_sources text] from after the reference time. Rebuild the feature model from this study, with atrisk.features_as_of.",
+                ),
+                (
+                    "true",
+                    "passed",
+                    "No feature used a row from after its reference time.",
+                ),
+            ],
+        },
+        {
+            "signature": "feature_not_before_event",
+            "statistic": "n_unproven",
+            "verdicts": [
+                (
+                    "n_unproven > 0",
+                    "error",
+                    "For [n_unproven] spells, a row of [unproven_sources text] fed the features and cannot be shown to precede the event, so it may give the outcome away. Pass same_day='exclude' to atrisk.spells, give both times as timestamps, or give the source a lag.",
+                ),
+                ("true", "passed", "Every row that fed a feature precedes the event."),
+            ],
+        },
+    ] %}
+    {{ return({"facts": facts, "findings": findings}) }}
+{% endmacro %}

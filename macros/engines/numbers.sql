@@ -1,0 +1,28 @@
+{# A number, a boolean, or the text of either, as a double. NULL for anything else. #}
+{% macro _as_number(value) %}
+    {{ return(adapter.dispatch("_as_number", "atrisk")(value) | trim) }}
+{% endmacro %}
+
+{% macro default___as_number(value) %}
+    {% set text = "lower(trim(" ~ atrisk._as_text(value) ~ "))" %}
+    case
+        when {{ text }} = 'true'
+        then 1
+        when {{ text }} = 'false'
+        then 0
+        when
+            {{
+                atrisk._matches(
+                    text, "[+-]?([0-9]{1,99}[.]?|[0-9]{0,99}[.][0-9]{1,99})(e[+-]?[0-9]{1,2})?"
+                )
+            }}
+        then {{ atrisk._double(text) }}
+    end
+{% endmacro %}
+
+{% macro duckdb___as_number(value) %}
+    coalesce(
+        try_cast({{ value }} as double),
+        case lower(trim({{ atrisk._as_text(value) }})) when 'true' then 1 when 'false' then 0 end
+    )
+{% endmacro %}

@@ -1,0 +1,9 @@
+"""The label audit and the checks of a study. SQL computes each one, and this package only asks.
+
+Great Expectations takes seconds to import, so only `expectations` and `checkpoint` import it.
+"""
+
+from atrisk.checks.labels import audit, label_rates
+from atrisk.checks.studies import UnsafeTraining, check_study, refuse_unsafe_training
+
+__all__ = ["UnsafeTraining", "audit", "check_study", "label_rates", "refuse_unsafe_training"]
