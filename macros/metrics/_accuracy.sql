@@ -47,7 +47,7 @@
                 {%- endfor %}
             from totals
             {% for side in sides %}
-                left join {{ side }}ordered_pairs on {{ atrisk._matching("totals", side ~ "ordered_pairs", keys) }}
+                left join {{ side }}ordered_pairs on {{ atrisk._equal("totals", side ~ "ordered_pairs", keys) }}
             {% endfor %}
         {% endset %}
         estimates as ({{ atrisk._shared(estimates) }}),
@@ -55,7 +55,7 @@
         {% set terms %}
             select
                 {{ atrisk._qualified("weighted", keys) }},
-                {{ metric.strata.list }},
+                stratum,
                 subject_id,
                 duration,
                 is_censored,
@@ -81,10 +81,10 @@
             {% for side in sides %}
                 left join
                     {{ side }}levels
-                    on {{ atrisk._matching("weighted", side ~ "levels", keys) }}
+                    on {{ atrisk._equal("weighted", side ~ "levels", keys) }}
                     and {{ ranked[side] }} = {{ side }}levels.level
             {% endfor %}
-            inner join estimates on {{ atrisk._matching("weighted", "estimates", keys) }}
+            inner join estimates on {{ atrisk._equal("weighted", "estimates", keys) }}
             where obstacle is null
         {% endset %}
         terms as ({{ atrisk._shared(terms) }}),
@@ -113,7 +113,7 @@
             obstacle, {{ atrisk._sentences([atrisk._one_class_note("AUC"), "errors_note"]) }}
         ) as accuracy_note
     from estimates
-    left join errors on {{ atrisk._matching("estimates", "errors", keys) }}
+    left join errors on {{ atrisk._equal("estimates", "errors", keys) }}
 {%- endmacro %}
 
 {% macro _one_class_note(what) -%}

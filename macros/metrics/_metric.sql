@@ -1,7 +1,7 @@
 {#
     Validates a metric's `arguments` and gives what its query is built from, or none while they are invalid.
     `kinds` has the kind of each argument that is the metric's own, and `columns` the names that it gives out.
-    `cell` lists the keys of one result: a group, a model and a horizon.
+    A cell is one row of results: the `cell_keys` are its group, its model and its horizon.
 #}
 {% macro _metric(name, unknown, arguments, columns, kinds={}) %}
     {% set all_kinds = dict(
@@ -31,7 +31,7 @@
                 groups=groups,
                 strata=atrisk._groups(name, arguments.weights_by, prefix="stratum"),
                 prediction_keys=["model", "horizon"],
-                cell=groups.aliases + ["model", "horizon"],
+                cell_keys=groups.aliases + ["model", "horizon"],
                 output=groups.lead ~ columns | join(", "),
             )
         )
@@ -46,4 +46,11 @@
 {# "label: 3." where the count is above 0, else NULL. #}
 {% macro _counted(label, count) -%}
     case when {{ count }} > 0 then '{{ label }}: ' || {{ atrisk._as_text(count) }} || '.' end
+{%- endmacro %}
+
+{# A join condition on keys that are never NULL. #}
+{% macro _equal(left, right, keys) -%}
+    {% for key in keys %}
+        {{ left }}.{{ key }} = {{ right }}.{{ key }} {{ "and" if not loop.last }}
+    {% endfor %}
 {%- endmacro %}

@@ -5,13 +5,13 @@
     Two ranks are ordered by the first digit in which they differ. So each digit place takes one pass,
     with a running count of each digit among the ranks that agree in all higher places.
 #}
-{% macro _ordered_pairs(moves, pools, keys) -%}
+{% macro _ordered_pairs(moves, pools) -%}
     {% set base = 4 -%}
-    {% set by, digits = keys | join(", "), range(base) -%}
+    {% set digits = range(base) -%}
     with
         digit_places as (
             select
-                {{ by }},
+                pool,
                 top_rank,
                 place,
                 cast(round(power({{ base }}, place)) as bigint) as place_value
@@ -28,13 +28,13 @@
                 cast(floor({{ atrisk._double("risk_rank") }} / place_value) as bigint)
                 % {{ base }} as digit
             from {{ moves }}
-            inner join digit_places on {{ atrisk._matching(moves, "digit_places", keys) }}
+            inner join digit_places on {{ moves }}.pool = digit_places.pool
             where place = 0 or place_value <= top_rank
         ),
 
         steps as (
             select
-                {{ by }},
+                pool,
                 place,
                 higher_digits,
                 time,
@@ -52,7 +52,7 @@
                     {%- endfor %}
                 {%- endfor %}
             from rank_digits
-            group by {{ by }}, place, higher_digits, time, n_asking
+            group by pool, place, higher_digits, time, n_asking
         ),
 
         {# At one time, events meet the censored spells but neither each other nor the entrants. #}
@@ -61,16 +61,15 @@
                 *
                 {%- for digit in digits %}
                     ,
-                    sum(
-                        n_joining_{{ digit }}
-                    ) {{ atrisk._so_far(keys + ["place", "higher_digits"], "time desc, is_asking") }}
+                    sum(n_joining_{{ digit }})
+                    {{ atrisk._so_far(["pool", "place", "higher_digits"], "time desc, is_asking") }}
                     - n_joining_{{ digit }} as n_risk_{{ digit }}
                 {%- endfor %}
             from steps
         )
 
     select
-        {{ by }},
+        pool,
         time
         {%- for name, asking in {"n": "n_asking", "weight": "pair_weight"}.items() %}
             {%- for outcome in ["concordant", "compared"] %}

@@ -5,13 +5,14 @@
     With `across`, the error is that of the sum over the keys that it leaves out, and `clustered` must be true.
 #}
 {% macro _standard_errors(terms, keys, metric, names, across=none) -%}
-    {% set curve_keys = keys + metric.strata.aliases -%}
+    {% set curve_keys = atrisk._curve_keys(keys) -%}
     {% set by, curve_by = (across or keys) | join(", "), curve_keys | join(", ") -%}
     {% set later = atrisk._so_far(curve_keys, "time desc") -%}
     with
         exits as (
             select
-                {{ curve_by }},
+                {{ keys | join(", ") }},
+                stratum,
                 clustered,
                 duration as time,
                 {% for name in names %}
@@ -23,7 +24,7 @@
                 as n_censored,
                 count(*) as n_exit
             from {{ terms }}
-            group by {{ curve_by }}, clustered, duration
+            group by {{ keys | join(", ") }}, stratum, clustered, duration
         ),
 
         tails as (
@@ -90,7 +91,7 @@
             from {{ terms }}
             inner join
                 expected_handovers
-                on {{ atrisk._matching(terms, "expected_handovers", curve_keys) }}
+                on {{ atrisk._equal(terms, "expected_handovers", curve_keys) }}
                 and duration = expected_handovers.time
             where clustered
             group by {{ atrisk._qualified(terms, across or keys) }}, subject_id

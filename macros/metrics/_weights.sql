@@ -3,7 +3,7 @@
     is_last marks the censorings that leave nobody to stand for them.
 #}
 {% macro _weighted_spells(scored, keys, metric) -%}
-    {% set curve_keys = keys + metric.strata.aliases -%}
+    {% set curve_keys = atrisk._curve_keys(keys) -%}
     select
         {{ scored }}.*,
         case when exit_type = 'event' then 1 else 0 end as is_event,
@@ -17,8 +17,18 @@
     from {{ scored }}
     inner join
         ({{ atrisk._censoring_curve(scored, curve_keys) }}) as censoring
-        on {{ atrisk._matching(scored, "censoring", curve_keys) }}
+        on {{ atrisk._equal(scored, "censoring", curve_keys) }}
         and duration = censoring.time
+{%- endmacro %}
+
+{# The keys of one censoring curve. A stratum's number implies its cell. #}
+{% macro _curve_keys(keys) %}
+    {{ return(["stratum"] + keys | reject("eq", "cell") | list) }}
+{% endmacro %}
+
+{# Whether a value of `_outcome_by` says if the event came by the horizon. #}
+{% macro _is_known(outcome="exit_type") -%}
+    {{ outcome }} in ('event', 'competing', 'event_free')
 {%- endmacro %}
 
 {# Aggregates of `_weighted_spells` that every metric needs. `obstacle` says why nothing can be estimated. #}

@@ -42,26 +42,22 @@
         {% if bins > 10000 %}
             {% do atrisk._refuse("calibration", "`bins` is over 10,000. Ask for fewer.") %}
         {% endif %}
-        {% set by, keys = metric.cell | join(", "), metric.cell + ["bin"] %}
+        {% set keys = ["cell", "bin"] %}
         select {{ metric.output }}
         from
             (
                 with
-                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
-
-                    cells as ({{ atrisk._cells("screened", metric) }}),
-
-                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+                    {{ atrisk._scoring(metric) }},
 
                     {% if binning == "quantile" %}
                         levels as (
-                            select {{ by }}, risk as level, count(*) as n_tied
+                            select cell, risk as level, count(*) as n_tied
                             from scored
-                            group by {{ by }}, risk
+                            group by cell, risk
                         ),
 
                         ranks as (
-                            {{ atrisk._running_totals("levels", metric.cell, "level", ["n_tied"]) }}
+                            {{ atrisk._running_totals("levels", ["cell"], "level", ["n_tied"]) }}
                         ),
 
                         {# Equal risks share the bin of their middle rank. #}
@@ -79,12 +75,8 @@
                                     ) as int
                                 ) as bin
                             from scored
-                            inner join
-                                ranks
-                                on {{ atrisk._matching("scored", "ranks", metric.cell) }}
-                                and risk = level
-                            inner join
-                                cells on {{ atrisk._matching("scored", "cells", metric.cell) }}
+                            inner join ranks on scored.cell = ranks.cell and risk = level
+                            inner join cells on scored.cell = cells.cell
                         ),
                     {% else %}
                         {# The margin keeps a risk such as 0.29, which is stored a little low, on its own side of an edge. #}
@@ -106,14 +98,14 @@
 
                     totals as (
                         select
-                            {{ by }},
+                            cell,
                             bin,
                             {{ atrisk._weighted_totals(metric) }},
                             min(risk) as min_risk,
                             max(risk) as max_risk,
                             avg(risk) as mean_risk
                         from weighted
-                        group by {{ by }}, bin
+                        group by cell, bin
                     ),
 
                     terms as (
@@ -122,14 +114,14 @@
                             clustered,
                             weight / total_weight * (is_event - event_rate) as rate_term
                         from weighted
-                        inner join totals on {{ atrisk._matching("weighted", "totals", keys) }}
+                        inner join totals on {{ atrisk._equal("weighted", "totals", keys) }}
                         where obstacle is null
                     ),
 
                     errors as ({{ atrisk._standard_errors("terms", keys, metric, ["rate"]) }})
 
                 select
-                    {{ atrisk._qualified("cells", metric.cell) }},
+                    {{ atrisk._qualified("cells", metric.cell_keys) }},
                     totals.bin,
                     coalesce(n, 0) as n,
                     coalesce(n_event, 0) as n_event,
@@ -141,8 +133,8 @@
                     {{ atrisk._share_limits("event_rate", "rate_se") }},
                     {{ atrisk._sentences(["obstacle", "errors_note", "left_out"]) }} as note
                 from cells
-                left join totals on {{ atrisk._matching("cells", "totals", metric.cell) }}
-                left join errors on {{ atrisk._matching("totals", "errors", keys) }}
+                left join totals on cells.cell = totals.cell
+                left join errors on {{ atrisk._equal("totals", "errors", keys) }}
             ) as calibration
             {{ atrisk._ordered(metric.groups, ["model", "horizon", "bin"]) }}
     {% endif %}

@@ -30,62 +30,55 @@
         {"reference": "text?"},
     ) %}
     {% if metric %}
-        {# Until the last step, the null model is the rival NULL, which no model's name can be. #}
-        {% set keys = metric.cell + ["rival"] %}
-        {% set place = metric.groups.aliases + ["horizon"] %}
+        {% set keys = ["cell", "rival"] %}
         select {{ metric.output }}
         from
             (
                 with
-                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+                    {{ atrisk._scoring(metric) }},
 
-                    cells as ({{ atrisk._cells("screened", metric) }}),
-
-                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
-
-                    paired as (
-                        select scored.*, rivals.model as rival, rivals.risk as reference_risk
-                        from scored
-                        inner join
-                            scored as rivals
-                            on scored.spell_id = rivals.spell_id
-                            and scored.horizon = rivals.horizon
-                            and scored.model <> rivals.model
-                        {% if reference %}
-                            where rivals.model = {{ atrisk._text(reference) }}
-                        {% endif %}
+                    {# A rival is another model's cell: 0 for the null model, and -1 for a reference that has none. #}
+                    comparisons as (
+                        select
+                            cells.*,
+                            coalesce(rivals.cell, -1) as rival,
+                            {{ atrisk._text(reference) if reference else "rivals.model" }}
+                            as reference
+                        from cells {{ "left" if reference else "inner" }}
+                        join
+                            cells as rivals
+                            on {{
+                                atrisk._matching(
+                                    "cells", "rivals", metric.groups.aliases + ["horizon"]
+                                )
+                            }}
+                            and rivals.model
+                            {{ ("= " ~ atrisk._text(reference) if reference else "is not null") }}
+                        where
+                            cells.model
+                            <> {{ atrisk._text(reference) if reference else "rivals.model" }}
                         union all
-                        select *, null, null
-                        from scored
+                        select *, 0, 'null model'
+                        from cells
                     ),
 
-                    accuracy as ({{ atrisk._accuracy("paired", keys, metric, paired=true) }}),
+                    {% set paired %}
+    select challengers.*, rivals.risk as reference_risk
+    from (select scored.*, rival from scored inner join comparisons on scored.cell = comparisons.cell) as challengers
+    left join scored as rivals on rival = rivals.cell and challengers.spell_id = rivals.spell_id
+    where rival = 0 or rivals.risk is not null
+                    {% endset %}
+                    paired as ({{ atrisk._shared(paired) }}),
 
-                    comparisons as (
-                        {% if reference %}
-                            select *, {{ atrisk._text(reference) }} as rival
-                            from cells
-                            where model <> {{ atrisk._text(reference) }}
-                        {% else %}
-                            select cells.*, rivals.model as rival
-                            from cells
-                            inner join
-                                cells as rivals
-                                on {{ atrisk._matching("cells", "rivals", place) }}
-                                and cells.model <> rivals.model
-                        {% endif %}
-                        union all
-                        select *, null
-                        from cells
-                    )
+                    accuracy as ({{ atrisk._accuracy("paired", keys, metric, paired=true) }})
 
                     {% set unpaired = atrisk._counted(
                         "Spells left out because the reference has no usable risk for them",
                         "n_usable - coalesce(n, 0)",
                     ) %}
                 select
-                    {{ atrisk._qualified("comparisons", metric.cell) }},
-                    coalesce(comparisons.rival, 'null model') as reference,
+                    {{ atrisk._qualified("comparisons", metric.cell_keys) }},
+                    reference,
                     coalesce(n, 0) as n,
                     {% for score in ["brier", "auc"] %}
                         {% set difference = score ~ " - reference_" ~ score %}
@@ -100,7 +93,7 @@
                     {% endfor %}
                     {{ atrisk._sentences(["accuracy_note", "left_out", unpaired]) }} as note
                 from comparisons
-                left join accuracy on {{ atrisk._matching("comparisons", "accuracy", keys) }}
+                left join accuracy on {{ atrisk._equal("comparisons", "accuracy", keys) }}
             ) as compare_models
             {{ atrisk._ordered(metric.groups, ["model", "reference", "horizon"]) }}
     {% endif %}

@@ -21,115 +21,102 @@
         ],
     ) %}
     {% if metric %}
-        {% set by = metric.cell | join(", ") %}
-        {% set curve_keys = metric.cell + metric.strata.aliases %}
-        {% set pool = curve_keys + ["late"] %}
         select {{ metric.output }}
         from
             (
                 with
-                    screened as (
-                        {{
-                            atrisk._shared(
-                                atrisk._screened_predictions(metric, late_entrants=true)
-                            )
-                        }}
-                    ),
-
-                    cells as ({{ atrisk._cells("screened", metric) }}),
+                    {{ atrisk._scoring(metric, late_entrants=true) }},
 
                     levels as (
-                        select {{ by }}, risk as level, 1 as n_levels
-                        from screened
-                        where problem is null
-                        group by {{ by }}, risk
+                        select cell, risk as level, 1 as n_levels from scored group by cell, risk
                     ),
 
                     ranks as (
-                        {{ atrisk._running_totals("levels", metric.cell, "level", ["n_levels"]) }}
+                        {{ atrisk._running_totals("levels", ["cell"], "level", ["n_levels"]) }}
                     ),
 
-                    {# Concordance is cause-specific: a competing event censors. #}
+                    {#
+    Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
+    censoring curve: those of a stratum. Late entrants have no curve, and a negative pool of their own.
+#}
                     {% set ranked %}
-                        select
-                            {{ atrisk._qualified("screened", curve_keys) }},
-                            entry > 0 as late,
-                            entry,
-                            duration,
-                            case when exit_type = 'event' then 'event' else 'dropout' end as exit_type,
-                            n_levels_so_far - 1 as risk_rank
-                        from screened
-                        inner join ranks on {{ atrisk._matching("screened", "ranks", metric.cell) }} and risk = level
-                        where problem is null
+    select
+        scored.cell,
+        case when entry > 0 then -scored.cell else stratum end as pool,
+        horizon,
+        entry,
+        whole_duration as duration,
+        case when ends_in_event then 'event' else 'dropout' end as exit_type,
+        n_levels_so_far - 1 as risk_rank
+    from scored
+    inner join ranks on scored.cell = ranks.cell and risk = level
                     {% endset %}
                     ranked as ({{ atrisk._shared(ranked) }}),
 
-                    {# A pool is the spells that share a censoring curve. Late entrants have none. #}
                     pools as (
                         select
-                            {{ pool | join(", ") }},
+                            cell,
+                            pool,
+                            horizon,
                             count(*) as n_spells,
-                            max(max(risk_rank)) over (partition by {{ by }}) as top_rank,
+                            max(max(risk_rank)) over (partition by cell) as top_rank,
                             case
                                 when
-                                    not late
+                                    pool > 0
                                     and max(duration) < horizon
                                     and max(case when exit_type = 'dropout' then duration end)
                                     = max(duration)
                                 then {{ atrisk._beyond_followup(metric) }}
                             end as obstacle
                         from ranked
-                        group by {{ pool | join(", ") }}
+                        group by cell, pool, horizon
                     ),
 
                     {# Each event is compared with each pool in turn. #}
                     challenges as (
                         select
-                            {{ atrisk._qualified("pools", pool) }},
-                            {% for stratum in metric.strata.aliases %}
-                                ranked.{{ stratum }} as own_{{ stratum }},
-                            {% endfor %}
-                            not (ranked.late or pools.late)
+                            pools.pool,
+                            ranked.pool as own_pool,
+                            least(ranked.pool, pools.pool) > 0
                             and duration <= pools.horizon as for_uno,
-                            {{
-                                atrisk._matching(
-                                    "ranked", "pools", metric.strata.aliases + ["late"]
-                                )
-                            }} as is_own,
                             duration,
                             risk_rank
                         from ranked
-                        inner join pools on {{ atrisk._matching("ranked", "pools", metric.cell) }}
+                        inner join pools on ranked.cell = pools.cell
                         where exit_type = 'event'
                     ),
 
                     {# Rows that stand for no spell give each curve a value at the other pools' event times. #}
                     curve_points as (
                         select
-                            {{ curve_keys | join(", ") }},
+                            pool,
                             entry,
                             least(duration, horizon) as duration,
                             exit_type,
                             1 as n_points
                         from ranked
-                        where not late
+                        where pool > 0
                         union all
-                        select {{ curve_keys | join(", ") }}, 0, duration, 'event', 0
+                        select pool, 0, duration, 'event', 0
                         from challenges
-                        where for_uno and not is_own
+                        where for_uno and pool <> own_pool
                     ),
 
                     censoring as (
-                        {{ atrisk._censoring_curve("curve_points", curve_keys, "n_points") }}
+                        {{
+                            atrisk._shared(
+                                atrisk._censoring_curve("curve_points", ["pool"], "n_points")
+                            )
+                        }}
                     ),
 
                     moves as (
                         select
-                            {{ atrisk._qualified("challenges", pool) }},
+                            challenges.pool,
                             risk_rank,
                             duration as time,
                             1 as n_asking,
-                            case when is_own then 1 else 0 end as n_joining,
+                            case when challenges.pool = own_pool then 1 else 0 end as n_joining,
                             case
                                 when for_uno
                                 then
@@ -140,32 +127,26 @@
                                     }}
                             end as pair_weight
                         from challenges
+                        left join censoring as own on own_pool = own.pool and duration = own.time
                         left join
                             censoring as other
-                            on {{ atrisk._matching("challenges", "other", curve_keys) }}
+                            on challenges.pool = other.pool
                             and duration = other.time
-                        left join
-                            censoring as own
-                            on {{ atrisk._matching("challenges", "own", metric.cell) }}
-                            {% for stratum in metric.strata.aliases %}
-                                and {{ atrisk._same("own_" ~ stratum, "own." ~ stratum) }}
-                            {% endfor %}
-                            and duration = own.time
                         union all
-                        select {{ pool | join(", ") }}, risk_rank, duration, 0, 1, null
+                        select pool, risk_rank, duration, 0, 1, null
                         from ranked
                         where exit_type <> 'event'
                         union all
-                        select {{ pool | join(", ") }}, risk_rank, entry, 0, -1, null
+                        select pool, risk_rank, entry, 0, -1, null
                         from ranked
-                        where late
+                        where pool < 0
                     ),
 
-                    pairs as ({{ atrisk._ordered_pairs("moves", "pools", pool) }}),
+                    pairs as ({{ atrisk._ordered_pairs("moves", "pools") }}),
 
                     indices as (
                         select
-                            {{ by }},
+                            cell,
                             cast(sum(n_compared) as bigint) as n_pairs,
                             {{ atrisk._ratio("sum(n_concordant)", "sum(n_compared)") }}
                             as harrell_c,
@@ -178,21 +159,22 @@
                             {{ atrisk._ratio("sum(weight_concordant)", "sum(weight_compared)") }}
                             as uno_c
                         from pairs
-                        group by {{ by }}
+                        inner join pools on pairs.pool = pools.pool
+                        group by cell
                     ),
 
                     totals as (
                         select
-                            {{ by }},
-                            cast(sum(case when late then n_spells end) as bigint) as n_late,
+                            cell,
+                            cast(sum(case when pool < 0 then n_spells end) as bigint) as n_late,
                             max(obstacle) as obstacle
                         from pools
-                        group by {{ by }}
+                        group by cell
                     )
 
                 select
-                    {{ atrisk._qualified("cells", metric.cell) }},
-                    cast(n_usable as bigint) as n,
+                    {{ atrisk._qualified("cells", metric.cell_keys) }},
+                    n_usable as n,
                     coalesce(n_pairs, 0) as n_pairs,
                     harrell_c,
                     harrell_c_to_horizon,
@@ -209,8 +191,8 @@
                     }}
                     as note
                 from cells
-                left join totals on {{ atrisk._matching("cells", "totals", metric.cell) }}
-                left join indices on {{ atrisk._matching("cells", "indices", metric.cell) }}
+                left join totals on cells.cell = totals.cell
+                left join indices on cells.cell = indices.cell
             ) as concordance
             {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
     {% endif %}

@@ -55,13 +55,9 @@
 
 {% macro _evaluation(metric) -%}
     with
-        screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
+        {{ atrisk._scoring(metric) }},
 
-        cells as ({{ atrisk._cells("screened", metric) }}),
-
-        scored as ({{ atrisk._scored_spells("screened", metric) }}),
-
-        accuracy as ({{ atrisk._accuracy("scored", metric.cell, metric) }})
+        accuracy as ({{ atrisk._accuracy("scored", ["cell"], metric) }})
 
     select
         cells.*,
@@ -81,5 +77,5 @@
         effective_n,
         {{ atrisk._sentences(["accuracy_note", "left_out"]) }} as note
     from cells
-    left join accuracy on {{ atrisk._matching("cells", "accuracy", metric.cell) }}
+    left join accuracy on cells.cell = accuracy.cell
 {%- endmacro %}

@@ -31,36 +31,33 @@
     ) %}
     {% if metric %}
         {% set models = metric.groups.aliases + ["model"] %}
-        {% set by, model_by = metric.cell | join(", "), models | join(", ") %}
+        {% set model_by = models | join(", ") %}
         {% set along = "over (partition by " ~ model_by ~ " order by horizon)" %}
         {% set whole = "over (partition by " ~ model_by ~ ")" %}
         select {{ metric.output }}
         from
             (
                 with
-                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
-
-                    cells as ({{ atrisk._cells("screened", metric) }}),
-
-                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+                    {{ atrisk._scoring(metric) }},
 
                     weighted as (
-                        {{ atrisk._shared(atrisk._weighted_spells("scored", metric.cell, metric)) }}
+                        {{ atrisk._shared(atrisk._weighted_spells("scored", ["cell"], metric)) }}
                     ),
 
                     totals as (
                         select
-                            {{ by }},
+                            cell,
                             {{ atrisk._weighted_totals(metric) }},
                             {{ atrisk._weighted_mean(atrisk._squared_error("risk")) }} as brier
                         from weighted
-                        group by {{ by }}
+                        group by cell
                     ),
 
                     {# The trapezoid rule gives each horizon half the stretch between its neighbours. #}
                     trapezoids as (
                         select
-                            *,
+                            totals.*,
+                            min(totals.cell) {{ whole }} as integral,
                             (
                                 coalesce(lead(horizon) {{ along }}, horizon)
                                 - coalesce(lag(horizon) {{ along }}, horizon)
@@ -68,27 +65,31 @@
                                 2 * (max(horizon) {{ whole }} - min(horizon) {{ whole }}), 0
                             ) as part
                         from totals
+                        inner join cells on totals.cell = cells.cell
                     ),
 
                     terms as (
                         select
                             weighted.*,
+                            integral,
                             true as clustered,
                             part
                             * weight
                             / total_weight
                             * ({{ atrisk._squared_error("risk") }} - brier) as integral_term
                         from weighted
-                        inner join
-                            trapezoids
-                            on {{ atrisk._matching("weighted", "trapezoids", metric.cell) }}
+                        inner join trapezoids on weighted.cell = trapezoids.cell
                         where obstacle is null
                     ),
 
                     errors as (
                         {{
                             atrisk._standard_errors(
-                                "terms", metric.cell, metric, ["integral"], across=models
+                                "terms",
+                                ["integral", "cell"],
+                                metric,
+                                ["integral"],
+                                across=["integral"],
                             )
                         }}
                     ),
@@ -98,10 +99,11 @@
                             cells.*,
                             part * brier as brier_part,
                             part * event_rate * (1 - event_rate) as null_part,
+                            integral,
                             obstacle,
                             n,
                             row_number() over (
-                                partition by {{ atrisk._qualified("cells", models) }}
+                                partition by {{ model_by }}
                                 order by
                                     case
                                         when obstacle is not null
@@ -110,11 +112,10 @@
                                         then 1
                                         else 2
                                     end,
-                                    cells.horizon nulls last
+                                    horizon nulls last
                             ) as urgency
                         from cells
-                        left join
-                            trapezoids on {{ atrisk._matching("cells", "trapezoids", metric.cell) }}
+                        left join trapezoids on cells.cell = trapezoids.cell
                     ),
 
                     integrals as (
@@ -123,6 +124,7 @@
                             min(case when n > 0 then horizon end) as first_horizon,
                             max(case when n > 0 then horizon end) as last_horizon,
                             count(n) as n_horizons,
+                            max(integral) as integral,
                             case
                                 when count(obstacle) = 0 then sum(brier_part)
                             end as integrated_brier,
@@ -162,7 +164,7 @@
                     }}
                     as note
                 from integrals
-                left join errors on {{ atrisk._matching("integrals", "errors", models) }}
+                left join errors on integrals.integral = errors.integral
             ) as integrated_brier
             {{ atrisk._ordered(metric.groups, ["model"]) }}
     {% endif %}

@@ -38,48 +38,44 @@
                 "lift", "`top` takes shares up to 1. For the top 10%, pass 0.1."
             ) %}
         {% endif %}
-        {% set by = metric.cell | join(", ") %}
+
         select {{ metric.output }}
         from
             (
                 with
-                    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric)) }}),
-
-                    cells as ({{ atrisk._cells("screened", metric) }}),
-
-                    scored as ({{ atrisk._scored_spells("screened", metric) }}),
+                    {{ atrisk._scoring(metric) }},
 
                     weighted as (
-                        {{ atrisk._shared(atrisk._weighted_spells("scored", metric.cell, metric)) }}
+                        {{ atrisk._shared(atrisk._weighted_spells("scored", ["cell"], metric)) }}
                     ),
 
                     totals as (
-                        select {{ by }}, {{ atrisk._weighted_totals(metric) }}
+                        select cell, {{ atrisk._weighted_totals(metric) }}
                         from weighted
-                        group by {{ by }}
+                        group by cell
                     ),
 
-                    levels as ({{ atrisk._risk_levels("weighted", metric.cell) }}),
+                    levels as ({{ atrisk._risk_levels("weighted", ["cell"]) }}),
 
                     shares as ({{ atrisk._numbers(top, "top") }}),
 
                     gains as (
                         select
-                            {{ atrisk._qualified("levels", metric.cell) }},
+                            levels.cell,
                             level,
                             (events + controls) / total_weight as share,
                             1 - (events_so_far + controls_so_far) / total_weight as share_above,
                             events / total_weight as event_share,
                             (event_weight - events_so_far) / total_weight as event_share_above
                         from levels
-                        inner join totals on {{ atrisk._matching("levels", "totals", metric.cell) }}
+                        inner join totals on levels.cell = totals.cell
                         where obstacle is null
                     ),
 
                     {# Spells tied at the threshold count in part. The margins absorb rounding in the sums. #}
                     cuts as (
                         select
-                            {{ by }},
+                            cell,
                             top,
                             max(level) as threshold,
                             min(
@@ -90,11 +86,11 @@
                             shares
                             on top > share_above - 1e-10
                             and top <= share_above + share + 1e-10
-                        group by {{ by }}, top
+                        group by cell, top
                     )
 
                 select
-                    {{ atrisk._qualified("cells", metric.cell) }},
+                    {{ atrisk._qualified("cells", metric.cell_keys) }},
                     shares.top,
                     coalesce(n, 0) as n,
                     threshold,
@@ -112,11 +108,8 @@
                     as note
                 from cells
                 cross join shares
-                left join totals on {{ atrisk._matching("cells", "totals", metric.cell) }}
-                left join
-                    cuts
-                    on {{ atrisk._matching("cells", "cuts", metric.cell) }}
-                    and shares.top = cuts.top
+                left join totals on cells.cell = totals.cell
+                left join cuts on cells.cell = cuts.cell and shares.top = cuts.top
             ) as lift
             {{ atrisk._ordered(metric.groups, ["model", "horizon", "top"]) }}
     {% endif %}

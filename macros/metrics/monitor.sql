@@ -18,7 +18,7 @@
             groups=dict(metric.groups, read=", " ~ metric.groups.list),
             strata=dict(metric.strata, read=", " ~ metric.strata.list),
             prediction_keys=keys,
-            cell=metric.groups.aliases + keys,
+            cell_keys=metric.groups.aliases + keys,
         ) %}
         select {{ metric.output }}
         from
@@ -64,16 +64,31 @@
                         }}
                     )
 
+                    {% set waiting = "n = 0 and n_immature > 0" %}
                 select
-                    *,
-                    n_matched as n_scored,
+                    {{ restarted.cell_keys | join(", ") }},
                     case
                         when brier is not null
                         then 'evaluated'
-                        when n = 0 and n_immature > 0
+                        when {{ waiting }}
                         then 'not yet known'
                         else 'not estimable'
-                    end as status
+                    end as status,
+                    n_matched as n_scored,
+                    {% for column in atrisk._evaluation_columns() if column not in ("mean_risk", "note") %}
+                        {{ column }},
+                    {% endfor %}
+                    coalesce(mean_risk, mean_immature_risk) as mean_risk,
+                    {{
+                        atrisk._sentences(
+                            [
+                                "case when "
+                                ~ waiting
+                                ~ " then 'The outcomes are not yet known.' end",
+                                "note",
+                            ]
+                        )
+                    }} as note
                 from ({{ atrisk._evaluation(restarted) }}) as evaluation
             ) as monitor
             {{ atrisk._ordered(metric.groups, keys) }}

@@ -1,0 +1,105 @@
+{#
+    The CTEs that every metric starts with. `cells` has a row for each cell, even one with nothing left
+    to evaluate, and says in left_out what was set aside. `scored` has the spells that count, with
+    duration and exit_type cut at the horizon. Both know a cell, and a stratum of it, by a number,
+    which sorts and joins much faster than its keys.
+#}
+{% macro _scoring(metric, late_entrants=false) -%}
+    {% set by, keys = metric.cell_keys | join(", "), metric.cell_keys + metric.strata.aliases -%}
+    screened as ({{ atrisk._shared(atrisk._screened_predictions(metric, late_entrants)) }}),
+
+    {% set tallies %}
+        select
+            {{ keys | join(", ") }},
+            problem,
+            count(*) as n_spells,
+            sum(n_copies) as n_predictions,
+            sum(risk) as total_risk,
+            cast(dense_rank() over (order by {{ by }}) as int) as cell,
+            cast(dense_rank() over (order by {{ keys | join(", ") }}) as int) as stratum
+        from screened
+        group by {{ keys | join(", ") }}, problem
+    {% endset %}
+    tallies as ({{ atrisk._shared(tallies) }}),
+
+    cells as ({{ atrisk._cells("tallies", metric) }}),
+
+    scored as (
+        select
+            cell,
+            stratum,
+            spell_id,
+            subject_id,
+            repeats,
+            screened.horizon,
+            entry,
+            least(duration, screened.horizon) as duration,
+            {{ atrisk._outcome_by("screened.horizon") }} as exit_type,
+            duration as whole_duration,
+            exit_type = 'event' as ends_in_event,
+            followup,
+            {{ "given_weight," if metric.get("censoring_weight") }}
+            risk
+        from screened
+        inner join tallies on {{ atrisk._matching("screened", "tallies", keys) }}
+        where screened.problem is null and tallies.problem is null
+    )
+{%- endmacro %}
+
+{# An unmatched prediction has no group, so each group of its model and horizon reports it. #}
+{% macro _cells(tallies, metric) -%}
+    {% set problems = {
+        "unnamed": "Predictions left out for lack of a model name or a horizon above 0",
+        "missing": "Spells left out because their risk is NULL",
+        "out_of_range": "Spells left out because their risk is not between 0 and 1",
+        "conflicting": "Spells left out because they have several different risks",
+        "immature": "Immature spells left out",
+        "late_entry": "Late entrants left out",
+        "unweighted": "Spells left out because their censoring weight is not a number above 0",
+    } -%}
+    {% set by = metric.cell_keys | join(", ") -%}
+    {% set across_groups = "over (partition by " ~ metric.prediction_keys | join(", ") ~ ")" -%}
+    {% set sentences = [
+        atrisk._counted(
+            "Predictions left out because they match no spell at risk", "n_unmatched"
+        )
+    ] -%}
+    {% for problem, label in problems.items() %}
+        {% do sentences.append(atrisk._counted(label, "n_" ~ problem)) %}
+    {% endfor -%}
+    {% do sentences.append(atrisk._counted("Repeated predictions counted once", "n_repeated")) -%}
+    with
+        counts as (
+            select
+                cell,
+                {{ by }},
+                cast(
+                    sum(case when problem = 'unmatched' then 0 else n_spells end) as bigint
+                ) as n_matched,
+                cast(sum(case when problem is null then n_spells else 0 end) as bigint) as n_usable,
+                {% for problem in problems %}
+                    sum(
+                        case when problem = '{{ problem }}' then n_spells else 0 end
+                    ) as n_{{ problem }},
+                {% endfor %}
+                sum(case when problem = 'immature' then total_risk end) as total_immature_risk,
+                sum(case when problem is null then n_predictions - n_spells end) as n_repeated,
+                sum(
+                    sum(case when problem = 'unmatched' then n_predictions else 0 end)
+                ) {{ across_groups }} as n_unmatched,
+                count(*) {{ across_groups }} as n_groups
+            from {{ tallies }}
+            group by cell, {{ by }}
+        )
+
+    select
+        cell,
+        {{ by }},
+        n_matched,
+        n_usable,
+        n_immature,
+        {{ atrisk._ratio("total_immature_risk", "n_immature") }} as mean_immature_risk,
+        {{ atrisk._sentences(sentences) }} as left_out
+    from counts
+    where n_matched > 0 or n_groups = 1
+{%- endmacro %}

@@ -1,0 +1,81 @@
+{#
+    One row for each spell that a model scored at a horizon, with the `problem` that rules it out, if any.
+    Ids are compared as text, so stored scores match a study whatever the type of its id.
+#}
+{% macro _screened_predictions(metric, late_entrants=false) -%}
+    {% set by = metric.prediction_keys | join(", ") -%}
+    {% set weighted = metric.get("censoring_weight") -%}
+    {% set outcome = atrisk._outcome_by("horizon") -%}
+    select
+        {{ metric.groups.list }},
+        {{ by }},
+        {{ metric.strata.list }},
+        spell_id,
+        subject_id,
+        repeats,
+        entry,
+        duration,
+        exit_type,
+        followup,
+        risk,
+        {{ "given_weight," if weighted }}
+        n_copies,
+        case
+            when duration is null
+            then 'unmatched'
+            when model is null or (horizon > 0 and horizon < 1e15) is not true
+            then 'unnamed'
+            when risk is null
+            then 'missing'
+            when risk < 0 or highest_risk > 1
+            then 'out_of_range'
+            when risk < highest_risk
+            then 'conflicting'
+            {% if metric.get("mature_only") %} when followup < horizon then 'immature' {% endif %}
+            {% if not late_entrants %} when entry > 0 then 'late_entry' {% endif %}
+            {% if weighted %}
+                when
+                    {{ atrisk._is_known(outcome) }}
+                    and (given_weight > 0 and given_weight < 1e15) is not true
+                then 'unweighted'
+            {% endif %}
+        end as problem
+    from
+        (
+            select
+                {{ atrisk._as_text("spell_id") }} as spell_id,
+                {{ by }},
+                min(risk) as risk,
+                max(risk) as highest_risk,
+                {{ "max(given_weight) as given_weight," if weighted }}
+                count(*) as n_copies
+            from
+                (
+                    select
+                        spell_id,
+                        {% for key in metric.prediction_keys[:-2] %} {{ key }}, {% endfor %}
+                        {{ atrisk._as_text("model") }} as model,
+                        {{ atrisk._double("horizon") }} as horizon,
+                        {% if weighted %}
+                            {{ atrisk._double(weighted) }} as given_weight,
+                        {% endif %}
+                        {{ atrisk._double("risk") }} as risk
+                    from {{ metric.predictions }}
+                ) as given
+            group by given.spell_id, {{ by }}
+        ) as predicted
+    left join
+        (
+            {{
+                atrisk._usable_spells(
+                    metric.spells,
+                    metric.groups,
+                    metric.strata.read
+                    ~ ", followup, "
+                    ~ atrisk._as_text("spell_id")
+                    ~ " as usable_id",
+                )
+            }}
+        ) as usable
+        on spell_id = usable_id
+{%- endmacro %}

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from atrisk.errors import AtriskError
+from atrisk.study import Study
+from support.lab import assert_close
+
+pytestmark = pytest.mark.engines
+
+
+def study_of(lab, rows, **options):
+    arguments = {"id": "id", "origin": "joined", "event": "left_at", "as_of": "2024-06-30", "unit": "month"}
+    return lab.study("spells", lab.table(rows), **arguments | options)
+
+
+def landmarks_of(lab, study, every, start):
+    return Study(lab.warehouse, "landmarks", lab.build("landmarks", study.relation, every=every, start=start))
+
+
+def scores_of(ids, day, risks=0.2):
+    return pd.DataFrame(
+        {"spell_id": ids, "scored_on": pd.Timestamp(day).date(), "model": "m", "horizon": 1, "risk": risks}
+    )
+
+
+@pytest.fixture
+def customers():
+    left = ["2024-03-31", "2024-04-01", None, "2024-02-29", "2024-06-20"]
+    return {"id": [1, 2, 3, 4, 5], "joined": "2023-11-15", "left_at": left, "loan_of": "one borrower"}
+
+
+def test_scores_are_judged_from_their_date_once_the_horizon_has_passed(lab, customers):
+    scores = pd.concat(
+        [
+            scores_of(list("12345"), "2024-02-29", [0.9, 0.1, 0.1, 0.5, 0.1]),
+            scores_of(["3", "5"], "2024-06-10"),
+            scores_of(["3"], "2024-07-31"),
+        ]
+    )
+    rows = study_of(lab, customers, subject="loan_of").monitor(scores)
+    # Spell 5's event on June 20 is already known, but its cohort is not.
+    assert list(rows.status) == ["evaluated", "not yet known", "not yet known"]
+    assert_close(
+        rows[["n_scored", "n", "mean_risk", "event_rate", "brier"]],
+        [[4, 4, 0.3, 0.25, 0.01], [2, 0, 0.2, np.nan, np.nan], [1, 0, 0.2, np.nan, np.nan]],
+    )
+    assert "match no spell at risk: 1." in rows.note[0]
+
+
+def test_a_score_need_not_lie_on_the_grid_of_landmarks(lab, customers):
+    study = study_of(lab, customers)
+    scores = scores_of([f"{id}@2024-03-10" for id in (1, 2, 3, 5)], "2024-03-10", [0.9, 0.8, 0.1, 0.3])
+    for spells in (study, landmarks_of(lab, study, "1 month", "2023-12-31")):
+        assert_close(spells.monitor(scores)[["n", "event_rate", "brier"]], [4, 0.5, 0.15 / 4])
+
+
+@pytest.mark.parametrize(("unit", "horizon"), [("month", 2), ("hour", 1000)])
+def test_monitoring_equals_evaluating_the_mature_landmarks(lab, unit, horizon):
+    random, n = np.random.default_rng(1), 150
+
+    def days(most):
+        return pd.to_timedelta(random.integers(1, most * 24, n), "h")
+
+    joined = pd.Timestamp("2023-09-01") + days(200)
+    rows = {
+        "id": range(n),
+        "joined": joined,
+        "left_at": joined + days(300),
+        "lost_at": joined + days(700),
+        "plan": random.choice(["a", "b"], n),
+    }
+    study = study_of(lab, rows, dropout="lost_at", unit=unit, timezone="America/New_York", keep=["plan"])
+    landmarks = landmarks_of(lab, study, "1 month", "2023-12-31")
+    spells = landmarks.spells()
+    scores = spells[["spell_id"]].assign(
+        scored_on=spells.origin_at.dt.date, model="m", horizon=horizon, risk=random.random(len(spells))
+    )
+
+    expected = landmarks.evaluate(scores, by=["plan", "origin_at"], mature_only=True)
+    numbers = expected.select_dtypes("number").columns.drop("mean_risk")
+    monitored = study.monitor(scores, by="plan")
+    assert list(monitored.status) == (["evaluated"] * 5 + ["not yet known"] * 2) * 2
+    assert_close(monitored[numbers], expected[numbers])
+
+
+def test_a_study_without_dates_cannot_be_monitored(lab):
+    with pytest.raises(AtriskError, match="has no dates"):
+        lab.durations("1e 2c").monitor(scores_of([0, 1], "2024-01-01"))
