@@ -125,7 +125,7 @@ def run_backtest(
 
 
 def ready_to_score(study: StudyTables, recipe: Recipe) -> Recipe:
-    """Spells that began long ago need a hazard beyond the horizon, so its curve goes as far as the data do."""
+    """Old spells need a hazard beyond the horizon, so its curve goes as far as the data do."""
     if recipe.construction != "hazard" or recipe.curve_to or is_landmarks(study):
         return recipe
     longest = study.warehouse.query(
@@ -142,8 +142,8 @@ def _choose_splits(study: StudyTables, horizon: float, count: int, notes: list[s
     if not splits:
         notes.append(
             f"No date leaves a horizon of history before it, and {MIN_TEST_OUTCOMES} events and "
-            f"{MIN_TEST_OUTCOMES} known survivors among the mature spells after it. A quarter of the subjects "
-            "were held out instead, which cannot show drift, so the scores may be optimistic."
+            f"{MIN_TEST_OUTCOMES} known survivors among the mature spells after it. A quarter of the "
+            "subjects were held out instead, which cannot show drift, so the scores may be optimistic."
         )
         return [split_by_subject(study)]
     if len(splits) < count:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import linalg
 
 from atrisk.errors import AtriskError
 from atrisk.models.spans import Spans
@@ -95,20 +95,32 @@ class _Likelihood:
         self.event_rows = np.flatnonzero(spans.ended & self.free[spans.last - 1])
         self.event_period = (np.cumsum(self.free) - 1)[spans.last[self.event_rows] - 1]
 
-        # Row i, times the cumulative baseline (from period 0), is the baseline that spell i survived.
+        # A spell survives the periods up to `survived_to`, less those before a late entry, plus a
+        # dropout's fraction of the next. Few spells need either correction.
         last_weight = spans.last_weight * ~spans.ended
-        self.survived = sparse.csr_array(
-            (
-                np.column_stack([np.full(len(spans), -1.0), 1 - last_weight, last_weight]).ravel(),
-                np.column_stack([spans.first - 1, spans.last - 1, spans.last]).ravel(),
-                np.arange(0, 3 * len(spans) + 1, 3),
-            ),
-            shape=(len(spans), periods + 1),
-        )
-        self.survived.eliminate_zeros()
+        self.survived_to = spans.last - (last_weight < 1)
+        self.late = np.flatnonzero(spans.first > 1)
+        self.entered_after = spans.first[self.late] - 1
+        self.partial = np.flatnonzero((last_weight > 0) & (last_weight < 1))
+        self.partial_period, self.fraction = spans.last[self.partial], last_weight[self.partial]
+
+    def _survived_baseline(self, baseline: np.ndarray) -> np.ndarray:
+        """Per spell, the sum of the baseline over the periods that it survived."""
+        by_period = np.zeros(self.periods + 1)
+        by_period[1:][self.free] = baseline
+        cumulative = np.cumsum(by_period)
+        survived = cumulative[self.survived_to]
+        survived[self.late] -= cumulative[self.entered_after]
+        survived[self.partial] += self.fraction * by_period[self.partial_period]
+        return survived
 
     def _sum_over_survivors(self, values: np.ndarray) -> np.ndarray:
-        return np.cumsum((values @ self.survived)[:0:-1])[::-1][self.free]
+        """Per period, the sum of the values over the spells that survived it."""
+        size = self.periods + 1
+        entering = np.bincount(self.entered_after, values[self.late], size)
+        leaving = np.bincount(self.survived_to, values, size) - entering
+        partial = np.bincount(self.partial_period, self.fraction * values[self.partial], size)
+        return (np.cumsum(leaving[::-1])[::-1] + partial)[1:][self.free]
 
     def _sum_over_events(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.event_period, values, minlength=len(self.events))
@@ -124,10 +136,8 @@ class _Likelihood:
 
     def at(self, log_baseline: np.ndarray, coef: np.ndarray) -> _Point:
         baseline = np.exp(np.clip(log_baseline, -_MAX_LOG_RATE, _MAX_LOG_RATE))
-        by_period = np.zeros(self.periods + 1)
-        by_period[1:][self.free] = baseline
         relative = self._relative(coef)
-        survived_rate = relative * (self.survived @ np.cumsum(by_period))
+        survived_rate = relative * self._survived_baseline(baseline)
         event_rate = relative[self.event_rows] * baseline[self.event_period]
         value = np.log(-np.expm1(-event_rate)).sum() - survived_rate.sum() - RIDGE * coef @ coef / 2
         return _Point(log_baseline, coef, relative, survived_rate, event_rate, float(value))

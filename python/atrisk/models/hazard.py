@@ -71,9 +71,9 @@ class Periods:
 class HazardCurve:
     """The hazard of the event, then that of each competing cause.
 
-    A cause has one part up to the horizon and, for a longer curve, another beyond it; each is 0 in the other's
-    periods. Features can act quite differently later on, as when annual contracts come up for renewal, and one
-    part for both would spoil the risk within the horizon.
+    A cause has one part up to the horizon and, for a longer curve, another beyond it; each is 0 in the
+    other's periods. Features can act quite differently later on, as when annual contracts come up for
+    renewal, and one part for both would spoil the risk within the horizon.
     """
 
     causes: list[list[Hazard]]

@@ -112,7 +112,7 @@ def _risks(
     total = oldest = 0.0
     yield _RISKS.empty_table()
     for batch in warehouse.batches(query, BATCH_ROWS):
-        rows, frame = split_features(batch, features)
+        rows, frame = split_features(current, batch, features)
         survived = rows["survived"].to_numpy(float)
         with warnings.catch_warnings(action="ignore", category=NewLevelWarning):
             risk = model.predict(frame, run.horizon, given_survival_to=survived)

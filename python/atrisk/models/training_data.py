@@ -87,23 +87,11 @@ def require_memory(rows: int, columns: int) -> None:
 
 
 def require_one_row_per_spell(study: StudyTables) -> None:
-    if not study.features_relation:
-        return
-    faults = study.warehouse.arrow(
-        f"select (select count(*) - count(distinct spell_id) from {study.features_relation}) as repeated,"
-        f" count(*) as missing from (select spell_id from {study.relation} where excluded is null) as spells"
-        f" where not exists (select 1 from (select spell_id from {study.features_relation}) as features"
-        " where features.spell_id = spells.spell_id)"
-    ).to_pylist()[0]
-    if faults["repeated"]:
+    query = f"select count(spell_id) - count(distinct spell_id) from {study.features_relation}"
+    if study.features_relation and (repeated := study.warehouse.arrow(query)[0][0].as_py()):
         raise AtriskError(
-            f"{study.features_name} has {faults['repeated']:,} rows that repeat a spell_id. "
+            f"{study.features_name} has {repeated:,} rows that repeat a spell_id. "
             "It needs one row per spell: look for a join that multiplies rows."
-        )
-    if faults["missing"]:
-        raise AtriskError(
-            f"{study.features_name} has no row for {faults['missing']:,} usable spells of {study.name}. "
-            f"Run `dbt build --select +{study.features_name}`, and filter the study rather than its features."
         )
 
 
@@ -117,16 +105,24 @@ def features_query(study: StudyTables, rows: str, columns: dict[str, str], featu
     read = (
         f"{study.warehouse.quote(name)} as {alias}" for name, alias in zip(features, aliases, strict=True)
     )
+    source = study.features_relation or f"{study.relation} where excluded is null"
     return (
-        f"select {', '.join(selected + aliases)} from ({rows}) as chosen"
-        f" join (select spell_id as _id, {', '.join(read)} from {study.features_relation or study.relation}"
-        f"{'' if study.features_relation else ' where excluded is null'}) as features on spell_id = _id"
+        f"select {', '.join(selected)}, _id is null as _unmatched, {', '.join(aliases)}"
+        f" from ({rows}) as chosen left join"
+        f" (select spell_id as _id, {', '.join(read)} from {source}) as features on spell_id = _id"
     )
 
 
-def split_features(fetched: pd.DataFrame, features: Sequence[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def split_features(
+    study: StudyTables, fetched: pd.DataFrame, features: Sequence[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows of a `features_query`, as its own columns and the features under their names."""
     own = fetched.shape[1] - len(features)
+    if features and fetched["_unmatched"].any():
+        raise AtriskError(
+            f"{study.features_name} has no row for some usable spells of {study.name}. Run "
+            f"`dbt build --select +{study.features_name}`, and filter the study rather than its features."
+        )
     return fetched.iloc[:, :own], fetched.iloc[:, own:].set_axis(list(features), axis="columns")
 
 
@@ -135,7 +131,7 @@ def fetch_with_features(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`ordered` makes a fit repeatable where row order matters, as it does to trees and to random draws."""
     query = features_query(study, rows, columns, features) + (" order by chosen.spell_id" if ordered else "")
-    return split_features(study.warehouse.query(query), features)
+    return split_features(study, study.warehouse.query(query), features)
 
 
 SPAN_COLUMNS = {name: name for name in ("first_period", "last_period", "last_weight", "event")}

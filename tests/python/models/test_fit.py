@@ -108,7 +108,7 @@ def test_features_come_from_the_feature_model_and_predictions_have_the_metrics_l
 
 @pytest.mark.parametrize(
     ("ids", "message"),
-    [([0, 1, 1, 2], "1 rows that repeat a spell_id"), ([0, 1], "no row for 1 usable spells")],
+    [([0, 1, 1, 2], "1 rows that repeat a spell_id"), ([0, 1], "no row for some usable spells")],
 )
 def test_a_feature_model_needs_one_row_per_spell(lab, ids, message):
     features = lab.table({"spell_id": ids, "x": ids})
