@@ -66,7 +66,7 @@ class CoxModel:
         x = self._design.encode(table, spells.order)
 
         causes = np.flatnonzero(np.bincount(sample.cause)[1:]) + 1
-        fits = [estimate(RiskSets(outcomes, cause), x, settings.ties) for cause in causes]
+        fits = [estimate(RiskSets(outcomes, cause), x, settings.ties) for cause in causes.tolist()]
         self._fit, self._baseline = fits[0], Baseline(fits, x.shape[1])
         self.loglik = self._fit.point.loglik
         for fit in fits[1:]:

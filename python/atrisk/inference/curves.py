@@ -7,6 +7,7 @@ import numpy as np
 
 from atrisk.inference.estimation import Estimate
 from atrisk.inference.partial_likelihood import LARGEST_LOG_RISK
+from atrisk.inference.risk_sets import stable_order
 
 # Survival is exact at any time. Incidence among competing events and RMST are sums over event times, which
 # are gathered into this many steps when there are more.
@@ -47,7 +48,9 @@ class Baseline:
         """The spells in order of the event's cumulative hazard at `time`."""
         strata = np.arange(len(self.followed_until))
         baseline = self._sets[0].value_at(self._cumulative[0], strata, np.array(time))
-        return np.argsort(x @ self.coef[:, 0] + np.log(baseline + np.finfo(float).tiny)[stratum])
+        hazard = np.exp(np.minimum(x @ self.coef[:, 0], LARGEST_LOG_RISK)) * baseline[stratum]
+        # The leading bits of numbers that are not negative sort as the numbers do.
+        return stable_order(hazard.view(np.int64) >> 32)
 
     def curves(
         self, log_risk: np.ndarray, stratum: np.ndarray, times: np.ndarray, start: float | None = None

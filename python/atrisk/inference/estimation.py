@@ -18,6 +18,8 @@ LONGEST_STEP = 5.0
 RUNAWAY_STEP = 1e-2
 FLAT_GAIN_PER_EVENT = 1e-10
 PILOT_SPELLS = 40_000
+PILOT_TOLERANCE = 3e-3
+LARGEST_STARTING_LOG_RISK = 20.0  # Beyond it, an outlier that the pilot missed would swamp its risk sets.
 
 CONSTANT = "not estimable: it does not vary among the spells at risk together"
 COLLINEAR = "not estimable: it is a linear combination of earlier covariates"
@@ -49,15 +51,15 @@ class _Climb:
     running_away: np.ndarray
 
 
-def estimate(sets: RiskSets, x: np.ndarray, ties: str) -> Estimate:
+def estimate(sets: RiskSets, x: np.ndarray, ties: str, tolerance: float | None = None) -> Estimate:
     """Fit on the centred columns of `x`, leaving out those that cannot be fitted."""
-    spread = np.sqrt(np.einsum("ij,ij->j", x, x) / len(x))
+    tolerance = tolerance or min(CONVERGED_STEP_PER_SPELL * len(x), LOOSEST_CONVERGED_STEP)
     used = np.arange(x.shape[1])
     notes: dict[int, str] = {}
     while True:
         data = PartialLikelihood(sets, x.take(used, axis=1) if notes else x, ties)
         start = data.at(_pilot_coefficients(data))
-        if not np.isfinite(start.loglik):
+        if not np.isfinite(start.loglik) or start.log_risk.max() > LARGEST_STARTING_LOG_RISK:
             start = data.at(np.zeros(len(used)))
         information, scale = start.information(), start.second_moment()
         kept = independent_columns(information, scale)
@@ -66,7 +68,7 @@ def estimate(sets: RiskSets, x: np.ndarray, ties: str) -> Estimate:
             notes |= {used[j]: COLLINEAR if varies[j] else CONSTANT for j in np.flatnonzero(~kept)}
             used = used[kept]
             continue
-        climb = _climb(start, information, spread[used])
+        climb = _climb(start, information, tolerance)
         if climb.variance is not None:
             return Estimate(
                 used, climb.point, climb.variance, notes | dict.fromkeys(used[climb.running_away], INFINITE)
@@ -76,19 +78,18 @@ def estimate(sets: RiskSets, x: np.ndarray, ties: str) -> Estimate:
         used = np.delete(used, worst)
 
 
-def _climb(point: Evaluation, information: np.ndarray, spread: np.ndarray) -> _Climb:
+def _climb(point: Evaluation, information: np.ndarray, tolerance: float) -> _Climb:
     """Newton's method. Near a maximum the steps shrink fast; towards infinity only the gains do."""
-    flat_gain = FLAT_GAIN_PER_EVENT * point.data.events.sum()
-    converged = min(CONVERGED_STEP_PER_SPELL * len(point.risk), LOOSEST_CONVERGED_STEP)
+    n_event = point.data.sets.n_event.sum()
+    spread, flat_gain = np.sqrt(point.second_moment() / n_event), FLAT_GAIN_PER_EVENT * n_event
     flat_step, overflows = np.inf, 0
     for _ in range(MAX_ITERATIONS):
         if overflows > MAX_OVERFLOWS or not _is_positive_definite(information):
             break
         variance, score = invert(information), point.score()
         step = variance @ score
-        moves = np.abs(step) * spread
-        size = moves.max(initial=0.0)
-        if size < converged:
+        size = (np.abs(step) * spread).max(initial=0.0)
+        if size < tolerance:
             return _Climb(point, variance, np.zeros(len(step), dtype=bool))
         if size > flat_step / 2 and score @ step < flat_gain:
             return _Climb(point, variance, np.abs(step) * np.ptp(point.data.x, axis=0) > RUNAWAY_STEP)
@@ -96,9 +97,11 @@ def _climb(point: Evaluation, information: np.ndarray, spread: np.ndarray) -> _C
 
         # A rare, strong covariate would overshoot to where the likelihood is too flat to show the way back.
         allowed = LONGEST_STEP + np.abs(point.log_risk).max() / 2
-        step *= min(1.0, allowed / np.abs(point.data.log_risk(step)).max())
+        change = point.data.log_risk(step)
+        share = min(1.0, allowed / np.abs(change).max())
         for halvings in range(MAX_HALVINGS):
-            candidate = point.data.at(point.coef + step / 2**halvings)
+            part = share / 2**halvings
+            candidate = Evaluation(point.data, point.coef + part * step, point.log_risk + part * change)
             if not np.isfinite(candidate.loglik):
                 overflows += halvings == 0
             elif candidate.loglik >= point.loglik - flat_gain:
@@ -127,7 +130,7 @@ def _pilot_coefficients(data: PartialLikelihood) -> np.ndarray:
     rows = np.flatnonzero(rows)
     if not data.sets.is_event[rows].any():
         return coef
-    pilot = estimate(RiskSets(outcomes.take(rows), data.sets.cause), data.x[rows], data.ties)
+    pilot = estimate(RiskSets(outcomes.take(rows), data.sets.cause), data.x[rows], data.ties, PILOT_TOLERANCE)
     is_clear = pilot.is_finite & (pilot.point.coef**2 > np.diag(pilot.variance))
     coef[pilot.used[is_clear]] = pilot.point.coef[is_clear]
     return coef

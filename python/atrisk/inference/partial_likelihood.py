@@ -41,7 +41,7 @@ class PartialLikelihood:
         return log_risk
 
     def at(self, coef: np.ndarray) -> "Evaluation":
-        return Evaluation(self, coef)
+        return Evaluation(self, coef, self.log_risk(coef))
 
 
 class Evaluation:
@@ -51,10 +51,9 @@ class Evaluation:
     """
 
     @np.errstate(all="ignore")
-    def __init__(self, data: PartialLikelihood, coef: np.ndarray) -> None:
-        self.data, self.coef = data, coef
+    def __init__(self, data: PartialLikelihood, coef: np.ndarray, log_risk: np.ndarray) -> None:
+        self.data, self.coef, self.log_risk = data, coef, log_risk
         sets = data.sets
-        self.log_risk = data.log_risk(coef)
         self.risk = np.exp(self.log_risk)
         self.total = sets.sum_at_risk(self.risk)
 
@@ -77,12 +76,12 @@ class Evaluation:
         return self._martingale(time_weight) @ self.data.x
 
     def information(self, time_weight: np.ndarray | None = None) -> np.ndarray:
-        weight = self._or_ones(time_weight)
+        x, weight = self.data.x, self._or_ones(time_weight)
         _, _, whole, mixed, removed = self._tie_sums
         tied_weight, tied_mean = weight[self.data.tied], self._mean[self.data.tied]
         cross = weighted_product(tied_mean, tied_weight * mixed, self._tied_part)
         return (
-            weighted_product(self.data.x, self._expected(time_weight), self.data.x)
+            (self._moments if time_weight is None else weighted_product(x, self._expected(time_weight), x))
             - weighted_product(self._mean, weight * self._per_set(whole), self._mean)
             + cross
             + cross.T
@@ -91,7 +90,7 @@ class Evaluation:
 
     def second_moment(self) -> np.ndarray:
         """The diagonal of the information before the sets' means are taken out: the scale of its rounding."""
-        return np.einsum("i,ij,ij->j", self._expected_events, self.data.x, self.data.x)
+        return np.diag(self._moments)
 
     def score_residuals(self, time_weight: np.ndarray | None = None) -> np.ndarray:
         """A row per spell; the rows add up to the score."""
@@ -124,6 +123,10 @@ class Evaluation:
         # The others follow from g = 1 + share·fg.
         plain, mixed = data.n_tied + share * fractional, fractional + share * removed
         return [plain, fractional, plain + share * mixed, mixed, removed]
+
+    @cached_property
+    def _moments(self) -> np.ndarray:
+        return weighted_product(self.data.x, self._expected_events, self.data.x)
 
     @cached_property
     def _mean(self) -> np.ndarray:

@@ -1,6 +1,9 @@
 """Fetch the spells and columns of an analysis from the warehouse."""
 
-from atrisk.errors import AtriskError
+import warnings
+
+from atrisk.checks import UnsafeTraining, refuse_unsafe_training
+from atrisk.errors import AtriskError, AtriskWarning
 from atrisk.inference.sample import Sample, repeated_subjects
 from atrisk.tables import StudyTables
 
@@ -30,11 +33,26 @@ def read_sample(study: StudyTables, columns: list[str]) -> Sample:
             f"The feature model {study.features_name!r} has several rows for some spells. "
             "Give it one row per spell_id, as atrisk.features_as_of does."
         )
+    excluded = counts.groupby("excluded")["n"].sum()
+    caveats = [f"The study excludes {n:,} of its rows as {reason}." for reason, n in excluded.items()]
+    if relation != study.relation:  # Some column is a feature.
+        caveats += _leak_warnings(study)
     return Sample(
         entry=rows["entry"].to_numpy(),
         duration=rows["duration"].to_numpy(),
         cause=rows["cause_code"].to_numpy(),
         subject=repeated_subjects(rows["subject_id"]) if "subject_id" in rows else None,
         columns=rows[list(aliases)].rename(columns=aliases),
-        excluded=counts.groupby("excluded")["n"].sum().to_dict(),
+        caveats=caveats,
     )
+
+
+def _leak_warnings(study: StudyTables) -> list[str]:
+    """What would stop `fit`. Here the columns in use may be sound, so it is only said."""
+    try:
+        refuse_unsafe_training(study)
+    except UnsafeTraining as refusal:
+        message = f"The result may mislead, and `fit` would refuse: {refusal}"
+        warnings.warn(message, AtriskWarning, stacklevel=5)
+        return [message]
+    return []

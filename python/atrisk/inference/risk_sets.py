@@ -24,11 +24,7 @@ class Outcomes:
     def order(self) -> np.ndarray:
         """The rows by stratum and then duration."""
         by_time = np.argsort(self.duration)
-        if not self.stratum.any():
-            return by_time
-        # Sorting one packed integer is several times as fast as `np.lexsort`.
-        packed = (self.stratum[by_time].astype(np.int64) << 32) | np.arange(len(by_time))
-        return by_time[np.sort(packed) & 0xFFFFFFFF]
+        return by_time[stable_order(self.stratum[by_time])] if self.stratum.any() else by_time
 
 
 class RiskSets:
@@ -122,6 +118,11 @@ class RiskSets:
             at, left = at[going] + step, left[going] - 1
             values[at] = values.take(at, axis=0) + values.take(at - step, axis=0)
         return values
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """A stable argsort of keys below 2**31. Sorting key and row as one integer is several times as fast."""
+    return np.sort((keys.astype(np.int64) << 32) | np.arange(len(keys))) & 0xFFFFFFFF
 
 
 def indicator_matrix(row: np.ndarray, present: np.ndarray, n_rows: int) -> coo_array:

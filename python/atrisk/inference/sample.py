@@ -30,7 +30,7 @@ class Sample:
     cause: np.ndarray
     subject: np.ndarray | None
     columns: pd.DataFrame
-    excluded: dict[str, int] = field(default_factory=dict)  # The study's unusable rows, by reason.
+    caveats: list[str] = field(default_factory=list)  # About the study that the spells came from.
 
     def __len__(self) -> int:
         return len(self.duration)
@@ -47,7 +47,7 @@ class Sample:
             self.cause[kept],
             subject,
             self.columns[kept],
-            self.excluded,
+            self.caveats,
         )
 
     def stratified(self, strata: list[str]) -> Stratified:
@@ -59,10 +59,7 @@ class Sample:
         )
 
     def notes(self) -> list[str]:
-        notes = [
-            f"The study excludes {count:,} of its rows as {reason}."
-            for reason, count in self.excluded.items()
-        ]
+        notes = list(self.caveats)
         if (self.cause > 1).any():
             notes.append("Hazards are cause-specific: a competing event ends the time at risk.")
         if self.subject is not None:
