@@ -4,7 +4,14 @@
         source.features | selectattr("input", "defined") | map(attribute="input") | list
     ) -%}
     dated as (
-        {{ atrisk._source_times(source, relation, {"opened": "valid_from", "closed": "valid_to"}) }}
+        {{
+            atrisk._source_times(
+                "features_as_of",
+                source.name,
+                relation,
+                {"opened": "valid_from", "closed": "valid_to"},
+            )
+        }}
     ),
 
     {# Of the versions that open together, the one that lasts longest holds. #}

@@ -21,14 +21,16 @@
     A select of a source's `relation` that adds NAME_latest for each time NAME_given: the latest
     instant, in UTC, that it can mean. `arguments` maps each NAME to the argument that gave it.
 #}
-{% macro _source_times(source, relation, arguments) -%}
+{% macro _source_times(macro_name, source_name, relation, arguments) -%}
     {% set zoned = "(select * from " ~ relation ~ " cross join study_zone) as zoned" -%}
     select
         *
         {%- for name, argument in arguments.items() %}
             {%- set message = (
-                "atrisk.features_as_of: the source `"
-                ~ source.name
+                "atrisk."
+                ~ macro_name
+                ~ ": `"
+                ~ source_name
                 ~ "` has a value of `"
                 ~ argument
                 ~ "` that is not a time. Pass a date, a timestamp or ISO text, and filter out bad rows."

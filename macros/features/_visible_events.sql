@@ -19,7 +19,8 @@
         dated as (
             {{
                 atrisk._source_times(
-                    source,
+                    "features_as_of",
+                    source.name,
                     relation,
                     {"happened": "at", "known": "known_at"} if late else {"happened": "at"},
                 )

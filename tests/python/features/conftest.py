@@ -1,4 +1,6 @@
+import re
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -31,3 +33,14 @@ def starting(lab):
         return lab.build("spells", rows, "n", "began", "ended", "2030-01-01", subject="who", **options)
 
     return build
+
+
+@pytest.fixture(scope="session")
+def code_blocks():
+    """The fenced blocks in one language on a page of the manual."""
+
+    def read(page, language):
+        text = (Path(__file__).parents[3] / "docs" / page).read_text(encoding="utf-8")
+        return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+    return read

@@ -1,0 +1,3 @@
+{% test as_of_is_covered(model) %}
+    select * from ({{ atrisk.feed_coverage(model, **kwargs) }}) as feed where failed
+{% endtest %}
