@@ -108,7 +108,7 @@
                 ) as young_zeros,
                 {{ "n_nearly_mature_zero > 0.25 * n_labelled" if horizon else "false" }}
                 as short_windows,
-                n_young_one > {{ "0" if horizon else "0.02 * n_one" }}
+                n_young_one > {{ "0" if horizon else "greatest(2, 0.002 * n_one)" }}
                 and not censoring_weights as unweighted_young_ones,
                 {# Without a horizon: the chance that so many of the youngest rows are all positive. #}
                 coalesce(

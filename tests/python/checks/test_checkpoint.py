@@ -1,0 +1,64 @@
+import html
+
+import great_expectations as gx
+import pytest
+
+from atrisk.checks import audit, check_study, expectations
+from atrisk.checks.checkpoint import run_checkpoint
+from atrisk.errors import AtriskError
+
+HOSTILE = "<script>alert('$observed')</script>"
+
+
+@pytest.fixture(scope="module")
+def findings(warehouse, customers):
+    arguments = {"origin": "signed_up_at", "as_of": "2025-12-31", "horizon": 365, "event": "churned_at"}
+    return {
+        label: audit(
+            warehouse,
+            customers.assign(plan=HOSTILE),
+            label=label,
+            features=["age"],
+            group_by=["plan"],
+            **arguments,
+        )
+        for label in ("snapshot", "mature")
+    }
+
+
+def test_the_checkpoint_fails_the_snapshot_and_its_docs_say_why(findings, tmp_path):
+    assert (findings["mature"]["status"] == "warning").any()
+    verdict = run_checkpoint(findings, tmp_path)
+    assert (verdict.passed, verdict.success) == ({"snapshot": False, "mature": True}, False)
+    (page,) = verdict.data_docs.parent.glob("validations/snapshot/**/*.html")
+    text = page.read_text()
+    assert "<script>alert" not in text
+    for words in [HOSTILE, *findings["snapshot"]["message"]]:
+        assert words in html.unescape(text)
+
+
+def test_an_internal_error_is_no_verdict(findings):
+    with pytest.raises(AtriskError, match="no verdict"):
+        run_checkpoint({"broken": findings["mature"].drop(columns="message")})
+
+
+def test_other_files_are_never_replaced(findings, tmp_path):
+    (tmp_path / "data_docs").mkdir()
+    (tmp_path / "data_docs" / "notes.txt").write_text("mine")
+    with pytest.raises(AtriskError, match="other files"):
+        run_checkpoint(findings, tmp_path)
+
+
+def test_the_suites_cover_every_signature_in_a_saved_context(lab, findings, tmp_path):
+    assert list(expectations.LABEL_AUDIT) == findings["mature"]["signature"].tolist()
+    assert (
+        list(expectations.STUDY_CHECKS) == check_study(lab.durations("1e 2c", keep=[]))["signature"].tolist()
+    )
+
+    gx.get_context(mode="file", project_root_dir=tmp_path).suites.add(expectations.label_audit_suite())
+    context = gx.get_context(mode="file", project_root_dir=tmp_path)
+    batch = context.data_sources.pandas_default.read_dataframe(findings["snapshot"])
+    results = batch.validate(context.suites.get("label_audit")).results
+    assert {result.expectation_config.kwargs["signature"]: not result.success for result in results} == dict(
+        zip(findings["snapshot"]["signature"], findings["snapshot"]["failed"], strict=True)
+    )
