@@ -42,7 +42,7 @@
                     {{ amount }} as amount,
                     case when {{ amount }} is null then {{ atrisk._as_text(column) }} end as level
                 from {{ relation }} {{ "union all" if not loop.last }}
-            {% endfor %} {{ atrisk._compute_once() }}
+                {% endfor %} {{ atrisk._compute_once() }}
         ) as feature_values
 {%- endmacro %}
 

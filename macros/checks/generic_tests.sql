@@ -1,5 +1,5 @@
 {% test label_audit(model) %}
-    {{ atrisk._judge_findings() }} {{ atrisk.label_audit(model, **kwargs) }}
+    {{ atrisk._judge_findings() }} {{ atrisk.label_audit(model, **kwargs) if execute }}
 {% endtest %}
 
 {# Unlike a macro, a test runs after its models exist, so it can list their columns. #}
@@ -16,7 +16,7 @@
     {% endif %}
     {% set arguments = atrisk._checked_columns(names, features is not none) %}
     {% do arguments.update(kwargs) %}
-    {{ atrisk._judge_findings() }} {{ atrisk.study_checks(model, features=features, **arguments) }}
+    {{ atrisk._judge_findings() }} {{ atrisk.study_checks(model, features=features, **arguments) if execute }}
 {% endtest %}
 
 {# The `sources` and `columns` of `study_checks`, from the column names of a feature model or a study. #}

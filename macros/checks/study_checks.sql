@@ -26,20 +26,22 @@
                 "`sources` names the sources of a feature model. Pass that model as `features`.",
             ) %}
         {% endif %}
-        {% set topics = {
-            "rows": (atrisk._row_checks, [spells]),
-            "leaks": (atrisk._leak_checks, [spells, features, sources]),
-            "outcome_feed": (atrisk._outcome_feed_checks, [spells]),
-            "feature_feeds": (atrisk._feature_feed_checks, [spells, features, sources]),
-            "follow_up": (atrisk._follow_up_checks, [spells, horizon]),
-            "weights": (atrisk._weight_checks, [spells, horizon, weights_by]),
-            "dropout": (atrisk._dropout_checks, [spells, horizon, features, columns]),
-            "columns": (atrisk._column_checks, [spells, features, columns]),
-        } %}
+        {% set topics = [
+            "rows",
+            "leaks",
+            "outcome_feed",
+            "feature_feeds",
+            "follow_up",
+            "weights",
+            "dropout",
+            "columns",
+        ] %}
         {% set facts, findings = [], [] %}
         {% for topic in only or topics %}
             {% if topic in topics %}
-                {% set checks = topics[topic][0](*topics[topic][1]) %}
+                {% set checks = atrisk._topic_checks(
+                    topic, spells, horizon, features, sources, columns, weights_by
+                ) %}
                 {% do facts.append(
                     "("
                     ~ (checks.facts or "select 1 as no_" ~ topic)
@@ -58,6 +60,21 @@
         {% endfor %}
         select *
         from ({{ atrisk._findings(facts | join(" cross join "), findings) }}) as study_checks
+    {% endif %}
+{% endmacro %}
+
+{# Each is called by name, since that is how dbt finds the macros that a generic test needs. #}
+{% macro _topic_checks(topic, spells, horizon, features, sources, columns, weights_by) %}
+    {% if topic == "rows" %} {{ return(atrisk._row_checks(spells)) }}
+    {% elif topic == "leaks" %} {{ return(atrisk._leak_checks(spells, features, sources)) }}
+    {% elif topic == "outcome_feed" %} {{ return(atrisk._outcome_feed_checks(spells)) }}
+    {% elif topic == "feature_feeds" %}
+        {{ return(atrisk._feature_feed_checks(spells, features, sources)) }}
+    {% elif topic == "follow_up" %} {{ return(atrisk._follow_up_checks(spells, horizon)) }}
+    {% elif topic == "weights" %} {{ return(atrisk._weight_checks(spells, horizon, weights_by)) }}
+    {% elif topic == "dropout" %}
+        {{ return(atrisk._dropout_checks(spells, horizon, features, columns)) }}
+    {% else %} {{ return(atrisk._column_checks(spells, features, columns)) }}
     {% endif %}
 {% endmacro %}
 

@@ -54,7 +54,8 @@
                 {{ ratio("weight_by_rank", root(all_variance ~ " / 12")) }} as heavier_with_age_z,
                 {# Censoring weights take from the mature rows what they give to the young: this is about 1. #}
                 {{ ratio("n_mature * heaviest_mature - w_mature", "w_young") }} as weight_balance,
-                {{ ratio("n_young_zero", "n_young") }} as young_zero_share
+                {{ ratio("n_mature_zero * heaviest_mature - w_mature_zero", "w_young_zero") }}
+                as zero_balance
             from {{ facts }} {{ atrisk._compute_once() }}
         ),
 
@@ -103,7 +104,7 @@
                 n_young_zero > {{ "0" if horizon else "0.02 * n_labelled" }}
                 and not (
                     censoring_weights
-                    and mature_zero_weights_vary
+                    and zero_balance > case when rises then 0.7 else 0.15 end
                     and w_young_zero * n_mature_zero < w_mature_zero * n_young_zero
                 ) as young_zeros,
                 {{ "n_nearly_mature_zero > 0.25 * n_labelled" if horizon else "false" }}

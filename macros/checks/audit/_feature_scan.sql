@@ -188,7 +188,7 @@
                 miss_count >= 30
                 and miss_with_age >= 0.4
                 and wait_part >= 0.4
-                and abs(age_part) < 0.2 as stops,
+                and coalesce(abs(age_part), 0) < 0.2 as stops,
                 least(n_hits, n_scanned - n_hits) >= 30 and separation >= 0.95 as separates,
                 hit_count
             from by_level

@@ -83,7 +83,7 @@
         {% for name, condition in counts.items() %}
             {{ atrisk._sum_if(condition, "n") }} as n_{{ name }},
         {% endfor %}
-        {% for name in ["one", "zero", "mature_zero"] %}
+        {% for name in ["one", "zero"] %}
             coalesce(
                 max(case when {{ classes[name] }} then heaviest end)
                 > 1.000001 * min(case when {{ classes[name] }} then lightest end),

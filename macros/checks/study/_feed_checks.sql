@@ -132,7 +132,13 @@
 
 {% macro _feature_feed_checks(spells, features, sources) %}
     {% if not sources %}
-        {{ return(atrisk._skipped(["stale_features"], "There is no feature source to check.")) }}
+        {{
+            return(
+                atrisk._skipped(
+                    ["stale_features"], "Pass a feature model and its sources to check them."
+                )
+            )
+        }}
     {% endif %}
     {% set facts %}
         with

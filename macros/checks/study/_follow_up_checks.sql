@@ -12,9 +12,9 @@
         from
             (
                 select
-                    min(case when time < {{ until }} and n_exit > 0 and n_entered = n_left + n_exit and n_remaining > n_exit then time end) as emptied_at,
+                    min(case when time < {{ until }} and empties then time end) as emptied_at,
                     {# A late entrant or a later exit shows that the curve goes on from here. #}
-                    min(case when time <= {{ until }} and n_event > 0 and n_entered < n then n_risk end) as n_risk_early,
+                    min(case when time <= {{ until }} and n_event > 0 and time < last_entry then n_risk end) as n_risk_early,
                     {{ atrisk._sum_if("time >= " ~ until, "n_exit") }} - {{ atrisk._sum_if("time >= " ~ until, "n_entry") }} as n_risk_at_horizon,
                     {{ atrisk._sum_if("time < " ~ until, "n_censored") }} as n_censored_early,
                     {{ atrisk._sum_if("time <= " ~ until, "n_event") }} as n_events,

@@ -4,7 +4,7 @@
             return(
                 atrisk._skipped(
                     ["feature_after_reference", "feature_not_before_event"],
-                    "There is no feature source to check.",
+                    "Pass a feature model and its sources to check them.",
                 )
             )
         }}

@@ -3,21 +3,26 @@
 import re
 import shutil
 import tempfile
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import great_expectations as gx
 import pandas as pd
-from great_expectations.data_context.types.base import (
-    DataContextConfig,
-    InMemoryStoreBackendDefaults,
-    ProgressBarsConfig,
-)
 
-from atrisk.checks.expectations import suite_of
 from atrisk.errors import AtriskError
+
+# On import, Great Expectations warns about engines that we do not use, and takes over the display of warnings.
+with warnings.catch_warnings(action="ignore"):
+    import great_expectations as gx
+    from great_expectations.data_context.types.base import (
+        DataContextConfig,
+        InMemoryStoreBackendDefaults,
+        ProgressBarsConfig,
+    )
+
+    from atrisk.checks.expectations import suite_of
 
 _STYLES = Path(__file__).with_name("data_docs.css")
 

@@ -11,7 +11,11 @@ from atrisk.cli.main import run
 
 AUDIT = {"origin": "signed_up_at", "as_of": "2025-12-31", "horizon": 365, "event": "churned_at"}
 OPTIONS = ["--origin", "signed_up_at", "--as-of", "2025-12-31", "--horizon", "365", "--event", "churned_at"]
-SPELLS = "{{ atrisk.spells(ref('customers'), id='id', origin='signed_up_at', event='churned_at', as_of='%s', keep=['x']) }}"
+SPELLS = """{{ config(materialized='table', meta={'atrisk': {'horizon': 90}}) }}
+{{ atrisk.spells(ref('customers'), 'id', 'signed_up_at', 'churned_at', as_of='%s', keep=['x']) }}"""
+FEATURES = """{{ config(materialized='table') }}
+{% set signups = atrisk.event_features(ref('customers'), name='signups', id='id', at='signed_up_at') %}
+{{ atrisk.features_as_of(ref('churn'), sources=[signups], keep=['x']) }}"""
 
 
 def declared(model, kind, name, **arguments):
@@ -40,11 +44,9 @@ def project(new_project, customers):
         {
             "models/customers.sql": "select * from {{ source('raw', 'raw_customers') }}",
             "models/training.sql": "select * from {{ ref('customers') }}",
-            "models/churn.sql": "{{ config(materialized='table') }}" + SPELLS % "2025-12-31",
-            "models/stalled.sql": "{{ config(materialized='table', meta={'atrisk': {'horizon': 90}}) }}"
-            + SPELLS % "2026-06-30",
-            "models/churn_features.sql": "{{ config(materialized='table') }} {{ atrisk.features_as_of(ref('churn'), keep=['x'], "
-            "sources=[atrisk.event_features(ref('customers'), name='signups', id='id', at='signed_up_at')]) }}",
+            "models/churn.sql": SPELLS % "2025-12-31",
+            "models/stalled.sql": SPELLS % "2026-06-30",
+            "models/churn_features.sql": FEATURES,
             "models/properties.yml": yaml.safe_dump(properties),
         }
     )

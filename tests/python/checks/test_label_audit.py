@@ -113,7 +113,11 @@ def test_a_trend_needs_both_size_and_significance(warehouse):
 def test_repeated_subjects_are_one_piece_of_evidence(warehouse):
     age = np.arange(40)
     once = pd.DataFrame(
-        {"id": age, "signed_up_at": AS_OF - pd.to_timedelta(age, "D"), "label": (age * 7 % 40) < 12 + age / 2}
+        {
+            "id": age,
+            "signed_up_at": AS_OF - pd.to_timedelta(age, "D"),
+            "label": ((age * 7 + 30) % 40) < 12 + age / 2,
+        }
     )
     tables = {"repeated": pd.concat([once] * 50)}
     assert having("error", audit_each(warehouse, tables)) == {"repeated": {TREND}}
@@ -305,7 +309,7 @@ def test_reference_sets(lab, name, horizon):
         data = data.assign(
             origin_date=data["accept_date"],
             event_date=data["followup_date"].where(data["status"] == 1),
-            left=data["followup_date"].where(data["status"] == 0),
+            left_on=data["followup_date"].where(data["status"] == 0),
             observation_end="1974-04-01",
         )
     as_of = data["observation_end"][0]
@@ -315,7 +319,7 @@ def test_reference_sets(lab, name, horizon):
         id="subject_id",
         origin="origin_date",
         event="event_date",
-        dropout="left" if name == "jasa" else None,
+        dropout="left_on" if name == "jasa" else None,
         as_of=as_of,
         keep=["event_date", "status"],
     )

@@ -114,7 +114,7 @@ def test_activity_studies(lab):
     days = [
         (subject, last_day - pd.Timedelta(days=day))
         for subject in range(90)
-        for day in range(subject, 200, 20)
+        for day in range(subject // 3, 200, 20)
     ]
     activity = lab.table(pd.DataFrame(days, columns=["id", "active_at"]))
     current, stalled = (
