@@ -1,0 +1,172 @@
+"""Put a planned study in a new or existing dbt project, without changing any file that is there."""
+
+import json
+import math
+import shutil
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pyarrow.parquet as pq
+import yaml
+
+from atrisk.errors import AtriskError
+from atrisk.scaffold.plan import Plan
+from atrisk.warehouse import Warehouse, copy_package
+
+_MODELS = {
+    "export.sql": "stg_{}.sql",
+    "study.sql": "{}.sql",
+    "labels.sql": "{}_labels.sql",
+    "periods.sql": "{}_periods.sql",
+    "features.sql": "{}_features.sql",
+    "curve.sql": "{}_curve.sql",
+    "properties.yml": "_{}.yml",
+}
+_PROJECT = ("dbt_project.yml", "profiles.yml")
+_OPTIONAL = {"README.md": "README.md", "gitignore": ".gitignore"}
+_VENDORED = "vendor/atrisk"
+
+# The templates hold dbt's Jinja, so their own has other delimiters.
+_TEMPLATES = jinja2.Environment(
+    "<%",
+    "%>",
+    "<<",
+    ">>",
+    "<#",
+    "#>",
+    loader=jinja2.PackageLoader("atrisk.scaffold"),
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters["literal"] = json.dumps
+
+
+def check_destination(directory: Path, name: str) -> None:
+    """Refuse if the study would replace a file or share a model's name."""
+    settings = _settings(directory)
+    ours = [*_model_paths(directory, name).values(), _data_path(directory, name)]
+    clashes = [path for path in ours if path.exists()]
+    if settings is None:
+        clashes += [directory / file for file in _PROJECT if (directory / file).exists()]
+    else:
+        stems = {path.stem for path in ours}
+        for kind in ("model", "seed", "snapshot"):
+            for folder in settings.get(f"{kind}-paths") or [f"{kind}s"]:
+                nodes = (
+                    path for path in (directory / folder).rglob("*") if path.suffix in (".sql", ".py", ".csv")
+                )
+                clashes += [path for path in nodes if path.stem in stems]
+    if clashes:
+        remedy = "another --dir" if settings is None else "another --name, or another --dir"
+        raise AtriskError(f"{clashes[0]} is in the way, and nothing is ever overwritten. Pass {remedy}.")
+
+
+def write_study(directory: Path, plan: Plan, target: str | None = None) -> list[str]:
+    """Write the rows and the models, and a project around them if there is none. Returns notes."""
+    name = plan.request.name
+    check_destination(directory, name)
+    is_new = _settings(directory) is None
+    horizon = plan.request.horizon
+    context = {
+        "plan": plan,
+        "name": name,
+        "horizon": int(horizon) if horizon == int(horizon) else horizon,
+        "periods": math.ceil(horizon),
+        "in_file": True,
+    }
+    if is_new:
+        for template, file in ({file: file for file in _PROJECT} | _OPTIONAL).items():
+            if not (directory / file).exists():
+                _render(f"project/{template}", directory / file, context)
+    added = _install_package(directory)
+    if not is_new:
+        try:
+            context["in_file"] = not _load_into_warehouse(directory, plan, target)
+        except AtriskError:
+            if added:
+                shutil.rmtree(added)
+            raise
+    if context["in_file"]:
+        _data_path(directory, name).parent.mkdir(exist_ok=True)
+        with _data_path(directory, name).open("xb") as parquet:
+            pq.write_table(plan.rows, parquet)
+    for template, path in _model_paths(directory, name).items():
+        _render(f"models/{template}", path, context)
+    return _declare_package(directory, context) if added else []
+
+
+def _settings(directory: Path) -> dict[str, Any] | None:
+    """An existing project's dbt_project.yml."""
+    path = directory / "dbt_project.yml"
+    if not path.exists():
+        return None
+    try:
+        return dict(yaml.safe_load(path.read_bytes()))
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise AtriskError(
+            f"{path} is not a dbt project file ({error}). Repair it, or pass another --dir."
+        ) from error
+
+
+def _folder(directory: Path, key: str, default: str) -> Path:
+    setting = (_settings(directory) or {}).get(key) or default
+    folder = setting if isinstance(setting, str) else setting[0]
+    if "{" in folder:
+        raise AtriskError(
+            f"The project's {key} is computed by Jinja. Pass another --dir, and move the models over."
+        )
+    return directory / folder
+
+
+def _model_paths(directory: Path, name: str) -> dict[str, Path]:
+    folder = _folder(directory, "model-paths", "models") / name
+    return {template: folder / pattern.format(name) for template, pattern in _MODELS.items()}
+
+
+def _data_path(directory: Path, name: str) -> Path:
+    return directory / "data" / f"{name}.parquet"
+
+
+def _render(template: str, path: Path, context: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(_TEMPLATES.get_template(f"{template}.jinja").render(context))
+
+
+def _install_package(directory: Path) -> Path | None:
+    """Put the macros where `dbt deps` would, unless they are there. Returns the folder, if it is new."""
+    installed = _folder(directory, "packages-install-path", "dbt_packages") / "atrisk"
+    if installed.exists():
+        return None
+    copy_package(installed)
+    return installed
+
+
+def _declare_package(directory: Path, context: dict[str, Any]) -> list[str]:
+    """`dbt deps` empties the folder of installed packages, so it needs a copy to install from."""
+    lists = [path for file in ("packages.yml", "dependencies.yml") if (path := directory / file).exists()]
+    if any(b"atrisk" in path.read_bytes() for path in lists):
+        return []
+    if not (directory / _VENDORED).exists():
+        copy_package(directory / _VENDORED)
+    if lists:
+        return [f"Add `- local: {_VENDORED}` to {lists[0].name}, or `dbt deps` will remove atrisk."]
+    _render("project/packages.yml", directory / "packages.yml", context)
+    return []
+
+
+def _load_into_warehouse(directory: Path, plan: Plan, target: str | None) -> bool:
+    """Give the rows a table on an engine that cannot read a local file. Returns whether it did."""
+    name = plan.request.name
+    with Warehouse(directory, target) as warehouse:
+        models = [Path(pattern.format(name)).stem for pattern in _MODELS.values()]
+        for table in [*models, f"{name}_export"]:
+            if warehouse.project.has(table) or warehouse.exists(warehouse.table(table)):
+                raise AtriskError(
+                    f"The warehouse has a table {table}, which would be replaced. Pass another --name."
+                )
+        if warehouse.engine != "duckdb":
+            warehouse.write(f"{name}_export", plan.rows)
+        return warehouse.engine != "duckdb"

@@ -1,0 +1,140 @@
+"""Each shape of table gives the right spells. The planned call runs in the shared warehouse."""
+
+from datetime import date
+
+import pytest
+
+from atrisk.errors import AtriskError
+from atrisk.files import FileOptions
+from atrisk.scaffold import Request, default_name, plan_study
+from atrisk.scaffold.plan import SPELL_COLUMNS
+from support import reference
+from support.lab import assert_close
+
+DATED = {"origin": "start", "as_of": date(2024, 1, 31)}
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def plan(text, **options):
+        (tmp_path / "a.csv").write_text(text)
+        request = Request(**{"name": "s", "id": "id", "event": "event", "horizon": 10} | options)
+        return plan_study(tmp_path / "a.csv", request, FileOptions())
+
+    return plan
+
+
+def study_of(lab, planned):
+    return lab.study(planned.macro, lab.table(planned.rows), **planned.arguments)
+
+
+def outcomes(lab, planned):
+    spells = study_of(lab, planned).spells().fillna({"duration": -1})
+    ways = spells.excluded.fillna(spells.cause).fillna(spells.exit_type)
+    return dict(zip(spells.spell_id, zip(ways, spells.duration, strict=True), strict=True))
+
+
+def test_exits_as_dates(lab, plan):
+    text = """id,start,event,Prepaid At,lost
+007,2024-01-01,2024-01-05,,
+7,2024-01-01,,2024-01-03,
+c,2024-01-01,,,2024-01-08
+d,2024-01-01,2024-02-05,,
+"""
+    assert outcomes(lab, plan(text, **DATED, competing=("prepaid_at",), dropout="lost")) == {
+        "007": ("event", 4),
+        "7": ("prepaid", 2),
+        "c": ("dropout", 7),
+        "d": ("administrative", 30),
+    }
+
+
+def test_a_status_with_an_end_date(lab, plan):
+    text = """id,start,event,end
+a,2024-01-01,Defaulted,2024-01-05
+b,2024-01-01,it's {{ paid }},2024-01-03
+c,2024-01-01,open,2024-01-08
+d,2024-01-01,open,2024-01-31
+e,2024-01-01,open,
+"""
+    planned = plan(text, **DATED, end="end", event_value=("defaulted",), competing_value=("it's {{ paid }}",))
+    assert outcomes(lab, planned) == {
+        "a": ("event", 4),
+        "b": ("it_s_paid", 2),
+        "c": ("dropout", 7),
+        "d": ("administrative", 30),
+        "e": ("administrative", 30),
+    }
+    assert "['open']" in planned.notes[0]
+
+
+def test_the_last_day_is_that_of_the_study_s_zone(lab, plan):
+    text = "id,start,event,end\na,2024-01-01,no,2024-01-31T03:00Z\nb,2024-01-01,no,2024-01-31T06:00Z"
+    planned = plan(text, **DATED, end="end", timezone="America/New_York")
+    assert outcomes(lab, planned) == {"a": ("dropout", 29), "b": ("administrative", 30)}
+
+
+@pytest.mark.parametrize(("second", "blank"), [("yes", ("administrative", 5)), ("no", ("missing_event", -1))])
+def test_an_empty_flag_means_no_only_among_ticks(lab, plan, second, blank):
+    text = f"id,t,event,f\na,3,yes,9\nb,4,{second},9\nc,5,,5"
+    assert outcomes(lab, plan(text, duration="t", followup="f"))["c"] == blank
+
+
+def test_only_named_columns_are_stored_and_only_named_features_are_features(lab, plan):
+    text = "id,start,event,Unit,seats,secret\na,2024-01-01,,x,3,y"
+    planned = plan(text, **DATED, keep=("seats",), feature=("unit",))
+    assert planned.features == ["unit_2"]
+    assert "secret" not in planned.rows.column_names
+    assert study_of(lab, planned).spells()[["unit", "unit_2", "seats"]].values.tolist() == [["day", "x", 3]]
+
+
+def test_the_reserved_names_are_the_macros(warehouse):
+    assert list(SPELL_COLUMNS) == warehouse.project.render("_spell_column_names")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("cdnow", {"origin": "origin_date", "event": "event_date", "as_of": date(1998, 6, 30)}),
+        ("online_retail", {"origin": "origin_date", "event": "event_date", "as_of": date(2011, 12, 9)}),
+        ("jasa", {"origin": "accept_date", "end": "followup_date", "as_of": date(1974, 4, 1)}),
+        ("telco", {"duration": "duration"}),
+        ("channing", {"duration": "duration", "entry": "entry"}),
+        ("mgus2", {"duration": "duration", "event_value": ("1",), "competing_value": ("2",)}),
+    ],
+)
+def test_reference_files_give_r_s_curve(lab, name, options):
+    request = Request(**{"name": name, "id": "subject_id", "event": "status", "horizon": 1} | options)
+    curve = study_of(lab, plan_study(reference.path(f"{name}.csv"), request, FileOptions())).kaplan_meier()
+    expected = reference.expected(name)["km_any_event" if name == "mgus2" else "km"]["overall"]["table"]
+    assert_close(curve.survival, expected["survival"])
+
+
+@pytest.mark.parametrize(
+    ("row", "options", "message"),
+    [
+        ("yes,2024-01-05", DATED, "but not when. Add --end"),
+        ("yes,", DATED | {"end": "end"}, "no date in 'end' for the id 'b'"),
+        (",2024-01-05", DATED | {"end": "end"}, "no value in 'event' for the id 'b'"),
+        ("2,2024-01-05", DATED | {"end": "end"}, "--event-value"),
+        ("gone,", DATED | {"event_value": ("left",)}, r"never says 'left'. Use one of \['no', 'gone'\]"),
+        ("gone,", DATED | {"event_value": ("gone",), "competing_value": ("Gone",)}, "named twice"),
+        ("no,", DATED | {"competing_value": ("no",)}, "needs --event-value"),
+        ("no,", DATED | {"feature": ("EVENT",)}, "part of the outcome"),
+        ("no,", DATED | {"name": "../up"}, "cannot name a model"),
+        ("no,", DATED | {"horizon": float("nan")}, "--horizon must be"),
+        ("no,", DATED | {"timezone": "Mars/Olympus"}, "--timezone"),
+        ("no,", DATED | {"followup": "end"}, "--followup goes with --duration"),
+        ("no,", {"duration": "start", "end": "end"}, "not with --duration"),
+        ("no,", {"origin": "start"}, "Pass --as-of"),
+        ("no,", {}, "Pass --origin"),
+    ],
+)
+def test_refusals(plan, row, options, message):
+    with pytest.raises(AtriskError, match=message):
+        plan(f"id,start,event,end\na,2024-01-01,no,\nb,2024-01-01,{row}", **options)
+
+
+@pytest.mark.parametrize("stem", ["Customers (2)", "2024", "{{ x }}'", "order", "%", "long name " * 9])
+def test_any_file_name_gives_a_valid_study_name(stem):
+    assert Request(default_name(stem), "id", "event", 1, duration="t").name.endswith("_study")
