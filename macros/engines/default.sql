@@ -24,3 +24,5 @@
         {% endfor %} * {{ atrisk._except(columns) }}
     from {{ relation }}
 {% endmacro %}
+
+{% macro default___inlined() %} not materialized {% endmacro %}

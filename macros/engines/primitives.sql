@@ -85,3 +85,6 @@
 {% macro _compute_once() %}
     {{ return(adapter.dispatch("_compute_once", "atrisk")() | trim) }}
 {% endmacro %}
+
+{# Follows `name as` for a CTE that is cheaper to read again than to store. #}
+{% macro _inlined() %} {{ return(adapter.dispatch("_inlined", "atrisk")() | trim) }} {% endmacro %}

@@ -68,3 +68,5 @@
     except
     ({{ columns }})
 {% endmacro %}
+
+{% macro spark___inlined() %} {% endmacro %}

@@ -1,8 +1,9 @@
 {#
     The risk table with the Kaplan-Meier curve of any event (survival) and the Aalen-Johansen curve
-    of the event (incidence). `relation` is as for `_risk_table`.
+    of the event (incidence). `relation` is as for `_risk_table`. `totals` names more running sums,
+    which cost less here than in a step of their own.
 #}
-{% macro _curve(relation, keys, times=none) -%}
+{% macro _curve(relation, keys, times=none, totals={}) -%}
     {% set so_far = atrisk._so_far(keys) -%}
     with
         risk_sets as ({{ atrisk._risk_table(relation, keys, times=times) }}),
@@ -24,7 +25,11 @@
             select
                 *,
                 sum(log_factor) {{ so_far }} as log_survival,
-                sum(hazard * per_survivor) {{ so_far }} as greenwood
+                sum(hazard * per_survivor) {{ so_far }} as greenwood,
+                {% for name, sql in totals.items() %}
+                    sum({{ sql }}) {{ so_far }} as {{ name }},
+                {% endfor %}
+                min(case when empties then time end) {{ atrisk._overall(keys) }} as empty_at
             from hazards
         ),
 
@@ -39,7 +44,7 @@
     select
         *,
         least(1, sum(survival_before * event_hazard) {{ so_far }}) as incidence,
-        n_remaining > 0 or survival = 0 as estimable
+        time <= last_exit or survival = 0 as estimable
     from survivors
 {%- endmacro %}
 
@@ -63,19 +68,11 @@
 {%- endmacro %}
 
 {# Why a row of `_curve` is NULL or should not be trusted, if so. #}
-{% macro _curve_note(keys) -%}
+{% macro _curve_note() -%}
     case
         when not estimable
         then 'Nobody was observed this long.'
-        when
-            max(
-                case
-                    when n_exit > 0 and n_entered = n_left + n_exit and n_remaining > n_exit
-                    then 1
-                    else 0
-                end
-            ) {{ atrisk._so_far(keys) }}
-            = 1
+        when time >= empty_at
         then
             'The risk set empties before everyone has entered. Start later, with given_survival_to.'
     end

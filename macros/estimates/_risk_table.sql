@@ -14,7 +14,8 @@
 {#
     The one risk table. `relation` has `keys`, entry, duration and exit_type; each row stands for
     `count` spells. There is a row for each entry time, each exit time and each of `times`
-    (on_grid). n_remaining counts the spells that exit at that time or later, and n all of them.
+    (on_grid). n, last_entry and last_exit describe the whole group. `empties` marks an exit that leaves
+    nobody at risk while others have yet to enter.
 #}
 {% macro _risk_table(relation, keys, count="1", times=none) -%}
     {% set by, exit_types = keys | join(", "), [
@@ -78,23 +79,18 @@
         totals as (
             select
                 *,
-                cast(sum(n_entry) {{ atrisk._so_far(keys) }} as bigint) as n_entered,
-                cast(sum(n_exit) {{ atrisk._so_far(keys) }} as bigint) - n_exit as n_left,
-                cast(
-                    sum(n_exit) over (
-                        partition by {{ by }}
-                        order by time
-                        rows between unbounded preceding and unbounded following
-                    ) as bigint
-                ) as n
+                cast(sum(n_entry - n_exit) {{ atrisk._so_far(keys) }} as bigint) as n_open,
+                cast(sum(n_exit) {{ atrisk._overall(keys) }} as bigint) as n,
+                max(case when n_entry > 0 then time end) {{ atrisk._overall(keys) }} as last_entry,
+                max(case when n_exit > 0 then time end) {{ atrisk._overall(keys) }} as last_exit
             from steps
         )
 
     {# A late entrant is at risk only after its entry; entry 0 includes time 0. #}
     select
         *,
-        n_entered - case when time > 0 then n_entry else 0 end - n_left as n_risk,
-        n - n_left as n_remaining
+        n_open + n_exit - case when time > 0 then n_entry else 0 end as n_risk,
+        n_exit > 0 and n_open = 0 and time < last_entry as empties
     from totals
 {%- endmacro %}
 

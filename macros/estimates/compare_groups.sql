@@ -33,7 +33,9 @@
         from
             (
                 with
-                    usable as ({{ atrisk._usable_spells(spells, groups, arms.read) }}),
+                    usable as {{ atrisk._inlined() }} (
+                        {{ atrisk._usable_spells(spells, groups, arms.read) }}
+                    ),
 
                     curve as ({{ atrisk._curve("usable", keys, [tau, time]) }}),
 

@@ -18,7 +18,9 @@
         from
             (
                 with
-                    usable as ({{ atrisk._usable_spells(spells, groups, ", cause as own_cause") }}),
+                    usable as {{ atrisk._inlined() }} (
+                        {{ atrisk._usable_spells(spells, groups, ", cause as own_cause") }}
+                    ),
 
                     causes as (
                         select own_cause as cause
@@ -29,7 +31,7 @@
                     ),
 
                     {# Each cause in turn is the event, and the others compete with it. #}
-                    by_cause as (
+                    by_cause as {{ atrisk._inlined() }} (
                         select
                             {{ groups.list }},
                             cause,
@@ -51,11 +53,7 @@
                     curve as ({{ atrisk._curve("by_cause", keys, times) }}),
 
                     with_errors as (
-                        select *, {{ atrisk._curve_note(keys) }} as note
-                        from
-                            (
-                                {{ atrisk._curve_errors("by_cause", "curve", keys, "incidence") }}
-                            ) as errors
+                        {{ atrisk._curve_errors("by_cause", "curve", keys, "incidence") }}
                     )
 
                 {# The limits are those of 1 - incidence, so with one cause they mirror the Kaplan-Meier ones. #}
@@ -67,7 +65,7 @@
                     std_err,
                     1 - {{ atrisk._log_log_limit("1 - incidence", "std_err", "upper") }} as lower,
                     1 - {{ atrisk._log_log_limit("1 - incidence", "std_err", "lower") }} as upper,
-                    note
+                    {{ atrisk._curve_note() }} as note
                 from with_errors
                 where {{ atrisk._reported(times) }}
             ) as cumulative_incidence

@@ -41,7 +41,7 @@
                             *,
                             {{ step }} as log_step,
                             sum({{ step }}) {{ atrisk._so_far(groups.aliases) }} as log_staying,
-                            {{ atrisk._curve_note(groups.aliases) }} as note
+                            {{ atrisk._curve_note() }} as note
                         from curve
                     ),
 

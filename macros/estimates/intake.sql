@@ -40,7 +40,7 @@
         from
             (
                 with
-                    study as (
+                    study as {{ atrisk._inlined() }} (
                         select
                             subject_id,
                             repeats,

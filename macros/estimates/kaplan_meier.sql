@@ -25,12 +25,20 @@
             "kaplan_meier", group_by, ["time", "n_risk", "note"] + counts + estimates
         ) %}
         {% set keys = groups.aliases %}
-        {% set so_far = atrisk._so_far(keys) %}
+        {% set totals = {
+            "cumulative_hazard": "hazard",
+            "log_event_only": atrisk._log_factor("n_event", "n_risk"),
+        } %}
+        {% for count in (["n_event"] if times is none else counts) %}
+            {% do totals.update({count ~ "_so_far": count}) %}
+        {% endfor %}
+        {# On a grid, counts and the hazard cover the stretch since the row before. #}
+        {% set previous = "over (partition by " ~ groups.list ~ " order by time)" %}
         select *
         from
             (
                 with
-                    usable as (
+                    usable as {{ atrisk._inlined() }} (
                         {{
                             atrisk._usable_spells(
                                 spells, groups, given_survival_to=given_survival_to
@@ -38,45 +46,21 @@
                         }}
                     ),
 
-                    curve as ({{ atrisk._curve("usable", keys, times) }}),
+                    curve as ({{ atrisk._curve("usable", keys, times, totals) }}),
 
-                    with_errors as (
-                        {{ atrisk._curve_errors("usable", "curve", keys, "survival") }}
-                    ),
+                    with_errors as ({{ atrisk._curve_errors("usable", "curve", keys, "survival") }})
 
-                    cumulated as (
-                        select
-                            *,
-                            {% for count in counts %}
-                                cast(sum({{ count }}) {{ so_far }} as bigint) as {{ count }}_so_far,
-                            {% endfor %}
-                            sum(hazard) {{ so_far }} as cumulative_hazard,
-                            sum(
-                                {{ atrisk._log_factor("n_event", "n_risk") }}
-                            ) {{ so_far }} as log_event_only,
-                            {{ atrisk._curve_note(keys) }} as note
-                        from with_errors
-                    )
-
-                    {# On a grid, counts and the hazard cover the stretch since the row before. #}
-                    {% set previous = "over (partition by " ~ groups.list ~ " order by time)" %}
                 select
                     {{ groups.lead }} time,
                     n_risk,
                     {% for count in counts %}
-                        {{
-                            (
-                                count
-                                if times is none
-                                else count
-                                ~ "_so_far - coalesce(lag("
-                                ~ count
-                                ~ "_so_far) "
-                                ~ previous
-                                ~ ", 0) as "
-                                ~ count
-                            )
-                        }},
+                        {% if times is none %} {{ count }},
+                        {% else %}
+                            cast(
+                                {{ count }}_so_far
+                                - coalesce(lag({{ count }}_so_far) {{ previous }}, 0) as bigint
+                            ) as {{ count }},
+                        {% endif %}
                     {% endfor %}
                     case when estimable then survival end as survival,
                     std_err,
@@ -101,8 +85,8 @@
                     case
                         when estimable then 1 - {{ atrisk._exp("log_event_only") }}
                     end as naive_one_minus_km,
-                    note
-                from cumulated
+                    {{ atrisk._curve_note() }} as note
+                from with_errors
                 where {{ atrisk._reported(times) }}
             ) as kaplan_meier
             {{ atrisk._ordered(groups, ["time"]) }}

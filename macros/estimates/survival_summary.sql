@@ -20,7 +20,7 @@
         from
             (
                 with
-                    usable as ({{ atrisk._usable_spells(spells, groups) }}),
+                    usable as {{ atrisk._inlined() }} ({{ atrisk._usable_spells(spells, groups) }}),
 
                     curve as ({{ atrisk._curve("usable", keys, [tau]) }}),
 
@@ -31,7 +31,7 @@
                             *,
                             {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
                             {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
-                            {{ atrisk._curve_note(keys) }} as curve_note
+                            {{ atrisk._curve_note() }} as curve_note
                         from
                             (
                                 {{ atrisk._curve_errors("usable", "curve", keys, "survival") }}

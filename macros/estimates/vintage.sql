@@ -18,7 +18,7 @@
         from
             (
                 with
-                    usable as (
+                    usable as {{ atrisk._inlined() }} (
                         {{
                             atrisk._usable_spells(
                                 spells,

@@ -33,7 +33,9 @@
         from
             (
                 with
-                    usable as ({{ atrisk._usable_spells(spells, groups, strata.read) }}),
+                    usable as {{ atrisk._inlined() }} (
+                        {{ atrisk._usable_spells(spells, groups, strata.read) }}
+                    ),
 
                     from_origin as (select * from usable where entry = 0),
 
@@ -71,11 +73,7 @@
                                 )
                             ) as added_variance,
                             sum(
-                                case
-                                    when n_exit > 0 and n_exit = n_remaining and survival > 0
-                                    then 1
-                                    else 0
-                                end
+                                case when time = last_exit and survival > 0 then 1 else 0 end
                             ) as strata_ending
                         from stratum_curves
                         group by {{ groups.list }}, time

@@ -35,13 +35,13 @@
         observed as (
             select
                 *,
-                {% if hourly %}
+                {% set day_end = atrisk._to_utc(atrisk._next_midnight("followup_on"), zone) %}
+                {% if hourly and capped %}
                     least(
-                        {{ atrisk._to_utc(atrisk._next_midnight("followup_on"), zone) }}
-                        {%- if capped %}
-                            , case when observed_until_kind <> 'date' then observed_until_utc end
-                        {% endif %}
+                        {{ day_end }},
+                        case when observed_until_kind <> 'date' then observed_until_utc end
                     )
+                {% elif hourly %} {{ day_end }}
                 {% else %} followup_on
                 {% endif %} as followup_tick
                 {%- for name in names %}

@@ -30,6 +30,10 @@ class Engine(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def cause_of(self, error: Exception) -> str:
+        """The engine's own words, without the generated SQL that it quotes."""
+        return str(error).split("\nLINE ")[0].strip()
+
     def unstage(self, relation: str) -> None:
         self.execute(f"drop table if exists {relation}")
 

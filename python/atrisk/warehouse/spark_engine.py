@@ -65,6 +65,10 @@ class SparkEngine(Engine):
         self._session.sql(sql).localCheckpoint().createTempView(name)
         return name
 
+    def cause_of(self, error: Exception) -> str:
+        # Spark wraps a cause in others, and follows it with a plan or a stack.
+        return str(error).split("Caused by: ")[-1].split("SQLSTATE")[0].split("\n\tat ")[0].strip()
+
     def unstage(self, relation: str) -> None:
         self._session.catalog.dropTempView(relation)
 

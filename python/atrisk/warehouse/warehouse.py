@@ -62,9 +62,9 @@ class Warehouse:
         try:
             yield connection
         except connection.errors as error:
-            # What follows these marks is generated SQL, a plan or a Java stack.
-            cause = str(error).split("\nLINE ")[0].split("SQLSTATE")[0].split("\n\tat ")[0].strip()
-            raise AtriskError(f"The warehouse could not run the query: {cause}") from error
+            raise AtriskError(
+                f"The warehouse could not run the query: {connection.cause_of(error)}"
+            ) from error
 
     def dbt(self, *arguments: str, on_node: Callable[[str], None] | None = None) -> Any:
         """Run a dbt command, such as `dbt("run", "--select", "churn")`, without parsing again."""

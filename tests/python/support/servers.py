@@ -15,12 +15,12 @@ CONNECTION_ZONE = "Pacific/Auckland"
 
 
 @contextlib.contextmanager
-def duckdb():
+def duckdb(**settings):
     yield {
         "type": "duckdb",
         "path": "warehouse.duckdb",
         "config_options": {"autoinstall_known_extensions": False},
-        "settings": {"TimeZone": CONNECTION_ZONE},
+        "settings": {"TimeZone": CONNECTION_ZONE} | settings,
     }
 
 

@@ -1,0 +1,78 @@
+PYTHON ?= python3
+BIN := .venv/bin
+UV := .tools/bin/uv
+export DO_NOT_TRACK := 1
+# Tests run one process to a core, so more threads would only compete.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
+
+.PHONY: setup setup-engines demo test test-engines test-postgres test-spark test-next-dbt lint format
+.PHONY: bench bench-scale bench-engines wheel
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet "uv>=0.14,<0.15"
+
+setup: $(UV)
+	$(UV) sync --frozen --inexact --compile-bytecode --quiet --python $(PYTHON)
+
+setup-engines: setup
+	$(UV) sync --frozen --inexact --compile-bytecode --quiet --all-extras
+	scripts/require postgresql /usr/lib/postgresql/*/bin/initdb initdb
+	scripts/require default-jre-headless java
+
+demo: setup
+	$(BIN)/atrisk demo --dir .
+
+test: setup
+	scripts/require chromium chromium chromium-browser google-chrome
+	$(PYTEST) --numprocesses 2 --dist loadfile
+
+test-engines: test-postgres test-spark
+
+test-postgres: setup-engines
+	$(PYTEST) --engine postgres -m engines --numprocesses 2 --dist loadfile
+
+SPARK_TESTS ?= engines
+test-spark: setup-engines
+	$(PYTEST) --engine spark -m $(SPARK_TESTS)
+
+# dbt-core 1.12 lies outside the lock, because plain pip cannot install it on a closed network.
+test-next-dbt: setup
+	UV_PROJECT_ENVIRONMENT=.venv-next-dbt $(UV) sync --frozen --quiet --python $(PYTHON)
+	$(UV) pip install --quiet --python .venv-next-dbt --only-binary dbt-core-experimental-parser "dbt-core>=1.12,<1.13"
+	.venv-next-dbt/bin/pytest -q $(NEXT_DBT_TESTS) --numprocesses 2 --dist loadfile
+NEXT_DBT_TESTS ?= -m "engines or consumer"
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfmt --check --quiet .
+
+format: setup
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+	$(BIN)/sqlfmt --quiet .
+
+.venv-peers: benchmarks/peers/requirements.txt | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) $@
+	$(UV) pip install --quiet --python $@ --requirements $<
+
+bench: setup .venv-peers
+	$(BIN)/python benchmarks macros
+	$(BIN)/python benchmarks commands
+	$(BIN)/python benchmarks peers
+	$(BIN)/python benchmarks growth label_audit
+
+bench-scale: setup
+	$(BIN)/python benchmarks growth
+	$(BIN)/python benchmarks command-growth
+	$(BIN)/python benchmarks memory-limit
+
+bench-engines: setup-engines
+	$(BIN)/python benchmarks postgres
+	$(BIN)/python benchmarks spark
+	$(BIN)/python benchmarks spark-cluster
+
+wheel: $(UV)
+	$(UV) build --wheel

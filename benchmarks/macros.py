@@ -1,0 +1,80 @@
+"""Each macro through `dbt run` and through Python, at several sizes and on each engine."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from measure import measure, print_table
+from workload import MACROS, all_models, model_seconds, project
+
+ENGINE_SAMPLE = [
+    "spells",
+    "labels",
+    "person_periods",
+    "landmarks",
+    "features_as_of",
+    "kaplan_meier",
+    "evaluate",
+]
+
+
+def _label(size: int) -> str:
+    return f"{size // 10**6}M" if size >= 10**6 else f"{size // 1000}k"
+
+
+def _timings(size: int, names: Sequence[str], engine: str, python: bool) -> dict[str, dict[str, Any]]:
+    rows: dict[str, dict[str, Any]] = {}
+    with project(all_models(size), engine) as warehouse:
+        built: set[str] = set()
+
+        def build_parents(name: str) -> None:
+            for parent in sorted(set(warehouse.project.parents(name)) - built):
+                build_parents(parent)
+                model_seconds(warehouse, parent)
+                built.add(parent)
+
+        for name in names:
+            print(f"{engine}, {_label(size)}: {name}", file=sys.stderr)
+            build_parents(name)
+            warehouse.close()
+            run = measure(partial(model_seconds, warehouse, name))
+            built.add(name)
+            rows[name] = {f"dbt {_label(size)}, s": run.result}
+            if python:
+                call = measure(lambda macro=MACROS[name]: len(warehouse.query(macro.render(warehouse))), 0.5)
+                rows[name][f"Python {_label(size)}, s"] = call.seconds
+            if size >= 10**6 and engine == "duckdb":
+                rows[name][f"dbt {_label(size)}, MB"] = run.megabytes
+    return rows
+
+
+def _side_by_side(
+    sizes: Sequence[int], names: Sequence[str], engine: str, python: bool
+) -> list[dict[str, Any]]:
+    tables = [_timings(size, names, engine, python) for size in sizes]
+    return [
+        {"Macro": name} | {key: value for table in tables for key, value in table[name].items()}
+        for name in names
+    ]
+
+
+def interfaces(only: Sequence[str]) -> None:
+    print_table("Each macro", _side_by_side([10**4, 10**6], only or list(MACROS), "duckdb", python=True))
+
+
+def growth(only: Sequence[str], engine: str = "duckdb", small: int = 10**6) -> None:
+    names = only or (list(MACROS) if engine == "duckdb" else ENGINE_SAMPLE)
+    rows = _side_by_side([small, 10 * small], names, engine, python=False)
+    for row in rows:
+        row["Growth in time"] = row[f"dbt {_label(10 * small)}, s"] / row[f"dbt {_label(small)}, s"]
+    print_table(f"Ten times the rows on {engine}", rows)
+
+
+def memory_limit(only: Sequence[str]) -> None:
+    """10 million spells and 100 million events, with DuckDB held to 4 GB."""
+    names = only or ["landmarks", "labels", "features_as_of"]
+    with project(all_models(10**7), settings={"memory_limit": "4GB"}) as warehouse:
+        results = warehouse.dbt("run", "--select", *(f"+{name}" for name in names)).results
+    rows = [{"Model": result.node.name, "Seconds": result.execution_time} for result in results]
+    print_table("Within 4 GB", [row for row in rows if row["Model"] in MACROS])
