@@ -1,0 +1,1 @@
+{{ atrisk.evaluate(ref("retail"), ref("retail_predictions")) }}

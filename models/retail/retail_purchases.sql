@@ -1,0 +1,1 @@
+select * from {{ ref("online_retail_invoices") }} where not is_cancellation

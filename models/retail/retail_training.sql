@@ -1,0 +1,1 @@
+select * from {{ ref("retail") }} where not held_out

@@ -1,0 +1,1 @@
+{{ atrisk.kaplan_meier(ref("simulation"), times=range(37) | list) }}

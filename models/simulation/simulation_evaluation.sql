@@ -1,0 +1,1 @@
+{{ atrisk.evaluate(ref("simulation"), ref("simulation_predictions")) }}

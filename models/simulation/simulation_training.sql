@@ -1,0 +1,1 @@
+select * from {{ ref("simulation") }} where not held_out

@@ -1,0 +1,68 @@
+"""A study's charts, as Altair charts that show in a notebook.
+
+`horizon` defaults to the one that the study declares. The charts of models read `<study>_predictions`.
+"""
+
+import altair as alt
+
+from atrisk.errors import AtriskError
+from atrisk.report import drawing
+from atrisk.report.figures import Figures, ModelFigures
+from atrisk.tables import Columns, StudyTables
+
+
+def curve(study: StudyTables, horizon: float | None = None, by: Columns = None) -> alt.LayerChart:
+    """The incidence with 95% limits beside the naive share, or with `by` the largest groups' curves."""
+    figures = Figures(study, horizon, by)
+    return drawing.groups(figures) if figures.by else drawing.curve(figures)
+
+
+def competing_events(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """The incidence of the event and of each competing cause."""
+    return drawing.competing_events(Figures(study, horizon))
+
+
+def vintage(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """Incidence by origin cohort and age, blank where a cohort is too young."""
+    figures = Figures(study, horizon)
+    if figures.vintage is None:
+        raise AtriskError(f"{study.name} has no dates, so it has no cohorts. Build it with atrisk.spells.")
+    return drawing.vintage(figures, figures.vintage)
+
+
+def label_rates(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """The positive rate by observation time, of the correct label and of the snapshot label."""
+    figures = Figures(study, horizon)
+    if figures.label_rates is None:
+        raise AtriskError(
+            f"{study.name} has no spell that is observed from its origin for a known time. "
+            "Give the study `followup`, or build it with atrisk.spells."
+        )
+    return drawing.label_rates(figures, figures.label_rates)
+
+
+def sensitivity(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """The incidence if dropouts had half or double the risk of those who stayed, within the extremes."""
+    return drawing.sensitivity(Figures(study, horizon))
+
+
+def model_comparison(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """Each model's gain in Brier score on the null model, with paired 95% limits."""
+    return drawing.model_comparison(_models(study, horizon))
+
+
+def calibration(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """The observed rate against the predicted risk, in ten bins."""
+    return drawing.calibration(_models(study, horizon))
+
+
+def lift(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
+    """The share of events among the spells that each model ranks highest."""
+    return drawing.lift(_models(study, horizon))
+
+
+def _models(study: StudyTables, horizon: float | None) -> ModelFigures:
+    models = Figures(study, horizon).models
+    if models is None:
+        raise AtriskError(f"There are no predictions in {study.name}_predictions. Run `atrisk fit` first.")
+    return models
