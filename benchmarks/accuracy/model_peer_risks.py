@@ -55,8 +55,8 @@ def main(reference, output):
             risks = {model: sksurv_risk(make, *given) for model, make in SKSURV.items()}
             for model, risk in (risks | {"hazardous": hazardous_risk(*given)}).items():
                 rows.append(pd.DataFrame({"set": name, "spell_id": test["id"], "model": model, "risk": risk}))
+        pd.concat(rows).to_csv(output, index=False)
         print(name, file=sys.stderr)
-    pd.concat(rows).to_csv(output, index=False)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Five-fold Brier scores of our models and of the peers', on public data.
+"""Cross-validated Brier scores of our models and of the peers', on public data.
 
 Usage: python benchmarks/accuracy/model_real_data.py REFERENCE_FOLDER peer_risks.csv
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-FOLDS = 5
+FOLDS = 3
 SETS = {
     "aml": (13, ["maintained"]),
     "lung": (365, ["age", "female", "ph_ecog", "ph_karno", "wt_loss"]),

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Study(StudyTables):
     """A study's tables, with the models and checks that work on them."""
 
-    def check(self, horizon: float | None = None) -> Any:
+    def check(self, horizon: float | None = None) -> pd.DataFrame:
         from atrisk.checks import check_study
 
         return check_study(self, horizon)

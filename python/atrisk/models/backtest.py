@@ -26,6 +26,8 @@ NULL_MODEL = "null model"
 RECENCY = "recency"
 # A curve that is extended for scoring ends where fewer spells than this are left.
 _SPELLS_AT_CURVE_END = 50
+# It also ends here for a classifier, which pays for each period with a row per spell.
+_CLASSIFIER_CURVE_PERIODS = 120
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,6 +113,10 @@ def run_backtest(
 
     on_step(f"Refitting {chosen.name} on the whole study")
     model = fit_model(study, ready_to_score(study, chosen))
+    if not model.has_curve and not is_landmarks(study):
+        notes.append(
+            f"{chosen.name} gives the risk from the origin only. To score open spells, fit a hazard."
+        )
     return Backtest(
         model=model,
         split_dates=[str(split.date) for split in splits if split.date],
@@ -133,7 +139,8 @@ def ready_to_score(study: StudyTables, recipe: Recipe) -> Recipe:
         f" order by duration desc limit {_SPELLS_AT_CURVE_END}"
     )["duration"]
     width = recipe.period_width
-    reach = min(math.floor(longest.min() / width), MAX_PERIODS) * width if len(longest) else 0
+    most = MAX_PERIODS if recipe.estimator == "linear" else _CLASSIFIER_CURVE_PERIODS
+    reach = min(math.floor(longest.min() / width), most) * width if len(longest) else 0
     return replace(recipe, curve_to=max(reach, recipe.horizon))
 
 

@@ -21,7 +21,10 @@ BUILT_IN = ("linear", "boosted")
 # The name of a built-in choice, or any scikit-learn classifier.
 Estimator = str | BaseEstimator
 
-_REFIT_BELOW_ROWS = 200_000
+# A small table cannot spare the fifth that chose the number of trees, so it is fitted again whole.
+_REFIT_BELOW_ROWS = 50_000
+_ROUNDS_WITHOUT_VALIDATION = 10
+_BINS = 255
 
 
 def check_estimator(estimator: Estimator) -> None:
@@ -97,16 +100,17 @@ def _fit_boosted(
 ) -> HistGradientBoostingClassifier:
     """Small trees, as many as help on a fifth of the subjects: one subject's rows are too alike to split."""
     boosted = HistGradientBoostingClassifier(
-        learning_rate=0.1 if len(label) > _REFIT_BELOW_ROWS else 0.05,
-        max_iter=1000,
+        learning_rate=0.1,
+        max_iter=500,
         max_leaf_nodes=8,
         l2_regularization=10,
-        n_iter_no_change=20,
+        n_iter_no_change=10,
         early_stopping=True,
         random_state=0,
     )
+    inputs = _rounded_to_bins(inputs)
     held = pd.util.hash_array(subject, hash_key="early stopping..") % 5 == 0
-    rounds = 20
+    rounds = _ROUNDS_WITHOUT_VALIDATION
     if all(0 < label[part].sum() < part.sum() for part in (held, ~held)):
         boosted.fit(
             inputs[~held],
@@ -121,3 +125,16 @@ def _fit_boosted(
         rounds = max(1, int(np.argmax(boosted.validation_score_)))
     boosted = clone(boosted).set_params(early_stopping=False, max_iter=rounds)
     return boosted.fit(inputs, label, sample_weight=weight)
+
+
+def _rounded_to_bins(inputs: np.ndarray) -> np.ndarray:
+    """Each value at the nearest of its column's quantiles, so the trees' cuts also suit unrounded values.
+
+    Given weights and more distinct values than bins, scikit-learn sorts a column once for every bin.
+    """
+    rounded = np.array(inputs, order="F")
+    for column in rounded.T:
+        if len(np.unique(column)) > _BINS:
+            grid = np.unique(np.quantile(column, (np.arange(_BINS) + 0.5) / _BINS, method="lower"))
+            column[:] = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, column)]
+    return rounded

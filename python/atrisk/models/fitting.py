@@ -37,7 +37,7 @@ CONSTRUCTIONS = ("hazard", "fixed_horizon", "ipcw")
 MAX_PERIODS = 100_000
 # Beyond these, periods are made wider than one unit. A classifier pays for each with a row per spell.
 _UNIT_PERIODS_LINEAR = 10_000
-_UNIT_PERIODS_CLASSIFIER = 60
+_UNIT_PERIODS_CLASSIFIER = 36
 _FEW_EVENTS = 30
 _LIBRARIES = ("atrisk", "scikit-learn", "numpy", "scipy", "pandas", "skops")
 
@@ -88,7 +88,7 @@ class Recipe:
             return float(self.width)
         if self.horizon <= (_UNIT_PERIODS_LINEAR if self.estimator == "linear" else _UNIT_PERIODS_CLASSIFIER):
             return self.horizon / math.ceil(self.horizon)
-        return self.horizon / next((count for count in range(36, 11, -1) if self.horizon % count == 0), 24)
+        return self.horizon / next((count for count in range(12, 25) if self.horizon % count == 0), 12)
 
     @property
     def periods(self) -> Periods:

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import atrisk
+from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
 from atrisk.errors import AtriskError, AtriskWarning
 from atrisk.models import scoring
@@ -30,6 +31,8 @@ MODELS = {
         {{ atrisk.features_as_of(ref('quarterly'), keep=['seats', 'plan', 'tenure'],
            sources=[atrisk.event_features(ref('orders'), 'orders', 'customer_id', 'ordered_on')]) }}""",
     "quarterly_features": "select o.*, seats * 2 as licences from {{ ref('quarterly_orders') }} as o",
+    "leaky_features": """select spell_id, seats, _orders_last_seen_at + interval '1 year' as _orders_last_seen_at
+        from {{ ref('quarterly_orders') }}""",
 }
 
 
@@ -144,6 +147,7 @@ def test_an_interrupted_run_leaves_the_table_as_it_was(connection, quarterly, mo
 
 KILLED_BEFORE_INSERT = """
 import os, signal, sys
+from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
 from atrisk.warehouse.duckdb_engine import DuckDBEngine
 
@@ -165,6 +169,14 @@ def test_a_process_killed_between_delete_and_insert_loses_nothing(connection, qu
     options = ["--model", tmp_path / "model.skops", "--project-dir", connection.project.directory]
     assert subprocess.run([sys.executable, "-c", KILLED_BEFORE_INSERT, "score", *options]).returncode == -9
     pd.testing.assert_frame_equal(stored(connection, "quarterly_scores"), before)
+
+
+def test_fit_refuses_features_that_saw_the_future(connection, capsys, tmp_path):
+    with pytest.raises(UnsafeTraining, match="orders"):
+        connection.study("quarterly", "leaky_features").fit("hazard", 3)
+    options = ["--features", "leaky_features", "--horizon", "3", "--output", str(tmp_path / "model.skops")]
+    assert command(connection, capsys, "fit", "quarterly", *options)[0] == 1
+    assert not (tmp_path / "model.skops").exists()
 
 
 def test_a_locked_database_gets_a_clear_error(connection, quarterly, model):

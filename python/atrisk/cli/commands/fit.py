@@ -12,6 +12,8 @@ from atrisk.cli.options import features_option, horizon_option, json_option, ope
 
 if TYPE_CHECKING:
     from atrisk.models.backtest import Backtest
+    from atrisk.models.model import Model
+    from atrisk.study import Study
 
 _TABLES = ("evaluation", "by_split", "comparison", "importance")
 _FEATURES_SHOWN = 15
@@ -69,40 +71,49 @@ def command(
     target: str | None,
     as_json: bool,
     **choices: Any,
-) -> None:
+) -> int:
     """Backtest models on a study, then refit the chosen one on all of it and save it.
 
     Held-out predictions go to the warehouse table STUDY_predictions.
     """
-    from atrisk.cli.output import print_json, progress
+    from atrisk.checks import UnsafeTraining
+    from atrisk.cli.output import CHECK_FAILED, print_json, progress
     from atrisk.connection import connect
-    from atrisk.models.backtest import candidates, ready_to_score
-    from atrisk.models.fitting import horizon_for
     from atrisk.models.predictions import store_predictions
     from atrisk.models.saving import default_path
 
     with progress("Opening the project") as step, connect(project_dir, target) as connection:
         study = open_study(connection, study_name, features)
+        try:
+            result = (
+                study.backtest(**choices, splits=splits, sample=sample, on_step=step) if backtest else None
+            )
+            model = result.model if result else _fit_first(study, choices, sample)
+        except UnsafeTraining as refusal:
+            click.echo(f"Error: {refusal}", err=True)
+            return CHECK_FAILED
         path = output or default_path(project_dir, study.name)
-        if backtest:
-            result = study.backtest(**choices, splits=splits, sample=sample, on_step=step)
-            model, predictions = result.model, result.predictions
-        else:
-            first = candidates(**choices | {"horizon": horizon_for(study, choices["horizon"])})[0]
-            recipe = ready_to_score(study, first)
-            step(f"Fitting {recipe.name}")
-            result, predictions, model = None, None, study.fit(**vars(recipe), sample=sample)
         model.save(path)
-        store_predictions(study, predictions)
+        store_predictions(study, result.predictions if result else None)
 
     if as_json:
         shown = {name: getattr(result, name) for name in ("split_dates", *_TABLES, "notes")} if result else {}
         print_json({"model": model.card.name, "path": path, "card": dataclasses.asdict(model.card)} | shown)
-        return
+        return 0
     click.echo(f"Label: {model.card.sentence}")
     if result:
         _print_backtest(result)
     click.echo(f"Saved {model.card.name}, trained on {model.card.n_spells:,} spells, to {path}.")
+    return 0
+
+
+def _fit_first(study: Study, choices: dict[str, Any], sample: float | None) -> Model:
+    from atrisk.models.backtest import candidates, ready_to_score
+    from atrisk.models.fitting import horizon_for
+    from atrisk.models.training_data import sampled
+
+    first = candidates(**choices | {"horizon": horizon_for(study, choices["horizon"])})[0]
+    return study.fit(**vars(ready_to_score(sampled(study, sample), first)), sample=sample)
 
 
 def _print_backtest(result: Backtest) -> None:
