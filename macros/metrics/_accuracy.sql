@@ -60,7 +60,7 @@
                 duration,
                 is_censored,
                 clustered,
-                weight / total_weight * (
+                weight / nullif(total_weight, 0) * (
                     {% for side in sides %}
                         {{ "-" if side }} ({{ atrisk._squared_error(predicted[side]) }} - {{ side }}brier)
                     {% endfor %}
@@ -84,8 +84,7 @@
                     on {{ atrisk._equal("weighted", side ~ "levels", keys) }}
                     and {{ ranked[side] }} = {{ side }}levels.level
             {% endfor %}
-            inner join estimates on {{ atrisk._equal("weighted", "estimates", keys) }}
-            where obstacle is null
+            left join estimates on {{ atrisk._equal("weighted", "estimates", keys) }}
         {% endset %}
         terms as ({{ atrisk._shared(terms) }}),
 
@@ -107,8 +106,8 @@
         case
             when obstacle is null then total_weight * total_weight / squared_weight
         end as effective_n,
-        brier_se,
-        auc_se,
+        case when obstacle is null then brier_se end as brier_se,
+        case when obstacle is null then auc_se end as auc_se,
         coalesce(
             obstacle, {{ atrisk._sentences([atrisk._one_class_note("AUC"), "errors_note"]) }}
         ) as accuracy_note

@@ -10,12 +10,9 @@
     {% set digits = range(base) -%}
     with
         digit_places as (
-            select
-                pool,
-                top_rank,
-                place,
-                cast(round(power({{ base }}, place)) as bigint) as place_value
+            select pool, place, cast(round(power({{ base }}, place)) as bigint) as place_value
             from (select *, {{ atrisk._series(0, 20) }} as place from {{ pools }}) as candidates
+            where place = 0 or power({{ base }}, place) <= top_rank
         ),
 
         rank_digits as (
@@ -28,8 +25,8 @@
                 cast(floor({{ atrisk._double("risk_rank") }} / place_value) as bigint)
                 % {{ base }} as digit
             from {{ moves }}
-            inner join digit_places on {{ moves }}.pool = digit_places.pool
-            where place = 0 or place_value <= top_rank
+            left join digit_places on {{ moves }}.pool = digit_places.pool
+
         ),
 
         steps as (
@@ -89,5 +86,5 @@
             {%- endfor %}
         {%- endfor %}
     from risk_sets
-    where is_asking = 1
+    where is_asking > 0
 {%- endmacro %}

@@ -44,13 +44,17 @@
                 scored_on as first_on,
                 scored_on as last_on
             from {{ scorings }}
-            inner join stretches on scored_id = known_id
+            {# A full join, for the reason given in `_screened_predictions`. #}
+            full join stretches on scored_id = known_id
             where
-                {{ atrisk._date("origin_at") }} <= scored_on
-                and (replaced_on is null or scored_on < replaced_on)
-                and (
-                    {{ exit_on }} > scored_on
-                    or (exit_type = 'administrative' and {{ exit_on }} = as_of)
+                coalesce(
+                    {{ atrisk._date("origin_at") }} <= scored_on
+                    and (replaced_on is null or scored_on < replaced_on)
+                    and (
+                        {{ exit_on }} > scored_on
+                        or (exit_type = 'administrative' and {{ exit_on }} = as_of)
+                    ),
+                    false
                 )
         ),
 

@@ -3,6 +3,8 @@
     to evaluate, and says in left_out what was set aside. `scored` has the spells that count, with
     duration and exit_type cut at the horizon. Both know a cell, and a stratum of it, by a number,
     which sorts and joins much faster than its keys.
+    From here on spells are joined with `left join`, though all match: Postgres expects one row from
+    an left join on several keys, and then loops over every pair in the next join.
 #}
 {% macro _scoring(metric, late_entrants=false) -%}
     {% set by, keys = metric.cell_keys | join(", "), metric.cell_keys + metric.strata.aliases -%}
@@ -24,6 +26,8 @@
 
     cells as ({{ atrisk._cells("tallies", metric) }}),
 
+    strata as (select distinct {{ keys | join(", ") }}, cell, stratum from tallies),
+
     scored as (
         select
             cell,
@@ -41,8 +45,8 @@
             {{ "given_weight," if metric.get("censoring_weight") }}
             risk
         from screened
-        inner join tallies on {{ atrisk._matching("screened", "tallies", keys) }}
-        where screened.problem is null and tallies.problem is null
+        left join strata on {{ atrisk._matching("screened", "strata", keys) }}
+        where is_usable
     )
 {%- endmacro %}
 

@@ -6,76 +6,84 @@
     {% set by = metric.prediction_keys | join(", ") -%}
     {% set weighted = metric.get("censoring_weight") -%}
     {% set outcome = atrisk._outcome_by("horizon") -%}
-    select
-        {{ metric.groups.list }},
-        {{ by }},
-        {{ metric.strata.list }},
-        spell_id,
-        subject_id,
-        repeats,
-        entry,
-        duration,
-        exit_type,
-        followup,
-        risk,
-        {{ "given_weight," if weighted }}
-        n_copies,
-        case
-            when duration is null
-            then 'unmatched'
-            when model is null or (horizon > 0 and horizon < 1e15) is not true
-            then 'unnamed'
-            when risk is null
-            then 'missing'
-            when risk < 0 or highest_risk > 1
-            then 'out_of_range'
-            when risk < highest_risk
-            then 'conflicting'
-            {% if metric.get("mature_only") %} when followup < horizon then 'immature' {% endif %}
-            {% if not late_entrants %} when entry > 0 then 'late_entry' {% endif %}
-            {% if weighted %}
-                when
-                    {{ atrisk._is_known(outcome) }}
-                    and (given_weight > 0 and given_weight < 1e15) is not true
-                then 'unweighted'
-            {% endif %}
-        end as problem
+    select *, problem is null as is_usable
     from
         (
             select
-                {{ atrisk._as_text("spell_id") }} as spell_id,
+                {{ metric.groups.list }},
                 {{ by }},
-                min(risk) as risk,
-                max(risk) as highest_risk,
-                {{ "max(given_weight) as given_weight," if weighted }}
-                count(*) as n_copies
+                {{ metric.strata.list }},
+                spell_id,
+                subject_id,
+                repeats,
+                entry,
+                duration,
+                exit_type,
+                followup,
+                risk,
+                {{ "given_weight," if weighted }}
+                n_copies,
+                case
+                    when duration is null
+                    then 'unmatched'
+                    when model is null or (horizon > 0 and horizon < 1e15) is not true
+                    then 'unnamed'
+                    when risk is null
+                    then 'missing'
+                    when risk < 0 or highest_risk > 1
+                    then 'out_of_range'
+                    when risk < highest_risk
+                    then 'conflicting'
+                    {% if metric.get("mature_only") %}
+                        when followup < horizon then 'immature'
+                    {% endif %}
+                    {% if not late_entrants %} when entry > 0 then 'late_entry' {% endif %}
+                    {% if weighted %}
+                        when
+                            {{ atrisk._is_known(outcome) }}
+                            and (given_weight > 0 and given_weight < 1e15) is not true
+                        then 'unweighted'
+                    {% endif %}
+                end as problem
             from
                 (
                     select
-                        spell_id,
-                        {% for key in metric.prediction_keys[:-2] %} {{ key }}, {% endfor %}
-                        {{ atrisk._as_text("model") }} as model,
-                        {{ atrisk._double("horizon") }} as horizon,
-                        {% if weighted %}
-                            {{ atrisk._double(weighted) }} as given_weight,
-                        {% endif %}
-                        {{ atrisk._double("risk") }} as risk
-                    from {{ metric.predictions }}
-                ) as given
-            group by given.spell_id, {{ by }}
-        ) as predicted
-    left join
-        (
-            {{
-                atrisk._usable_spells(
-                    metric.spells,
-                    metric.groups,
-                    metric.strata.read
-                    ~ ", followup, "
-                    ~ atrisk._as_text("spell_id")
-                    ~ " as usable_id",
-                )
-            }}
-        ) as usable
-        on spell_id = usable_id
+                        {{ atrisk._as_text("spell_id") }} as spell_id,
+                        {{ by }},
+                        min(risk) as risk,
+                        max(risk) as highest_risk,
+                        {{ "max(given_weight) as given_weight," if weighted }}
+                        count(*) as n_copies
+                    from
+                        (
+                            select
+                                spell_id,
+                                {% for key in metric.prediction_keys[:-2] %} {{ key }}, {% endfor %}
+                                {{ atrisk._as_text("model") }} as model,
+                                {{ atrisk._double("horizon") }} as horizon,
+                                {% if weighted %}
+                                    {{ atrisk._double(weighted) }} as given_weight,
+                                {% endif %}
+                                {{ atrisk._double("risk") }} as risk
+                            from {{ metric.predictions }}
+                        ) as given
+                    group by given.spell_id, {{ by }}
+                ) as predicted
+            {# Postgres never loops over a full join, however few rows it expects of a view. #}
+            full join
+                (
+                    {{
+                        atrisk._usable_spells(
+                            metric.spells,
+                            metric.groups,
+                            metric.strata.read
+                            ~ ", followup, "
+                            ~ atrisk._as_text("spell_id")
+                            ~ " as usable_id",
+                        )
+                    }}
+                ) as usable
+                on spell_id = usable_id
+            where coalesce(n_copies, 0) > 0
+        ) as screening
 {%- endmacro %}

@@ -89,7 +89,7 @@
                     ) as {{ name }}_influence
                 {%- endfor %}
             from {{ terms }}
-            inner join
+            left join
                 expected_handovers
                 on {{ atrisk._equal(terms, "expected_handovers", curve_keys) }}
                 and duration = expected_handovers.time

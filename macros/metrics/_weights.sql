@@ -15,7 +15,7 @@
             else 0
         end as weight
     from {{ scored }}
-    inner join
+    left join
         ({{ atrisk._censoring_curve(scored, curve_keys) }}) as censoring
         on {{ atrisk._equal(scored, "censoring", curve_keys) }}
         and duration = censoring.time
@@ -84,7 +84,7 @@
                 sum(weight * is_event) as events,
                 sum(weight * (1 - is_event)) as controls
             from {{ weighted }}
-            where is_censored = 0
+            where weight > 0
             group by {{ keys | join(", ") }}, {{ risk }}
         )
 

@@ -42,7 +42,7 @@
         {% if bins > 10000 %}
             {% do atrisk._refuse("calibration", "`bins` is over 10,000. Ask for fewer.") %}
         {% endif %}
-        {% set keys = ["cell", "bin"] %}
+        {% set keys, std_err = ["cell", "bin"], "case when obstacle is null then rate_se end" %}
         select {{ metric.output }}
         from
             (
@@ -75,8 +75,8 @@
                                     ) as int
                                 ) as bin
                             from scored
-                            inner join ranks on scored.cell = ranks.cell and risk = level
-                            inner join cells on scored.cell = cells.cell
+                            left join ranks on scored.cell = ranks.cell and risk = level
+                            left join cells on scored.cell = cells.cell
                         ),
                     {% else %}
                         {# The margin keeps a risk such as 0.29, which is stored a little low, on its own side of an edge. #}
@@ -112,10 +112,10 @@
                         select
                             weighted.*,
                             clustered,
-                            weight / total_weight * (is_event - event_rate) as rate_term
+                            weight / nullif(total_weight, 0) * (is_event - event_rate) as rate_term
                         from weighted
-                        inner join totals on {{ atrisk._equal("weighted", "totals", keys) }}
-                        where obstacle is null
+                        left join totals on {{ atrisk._equal("weighted", "totals", keys) }}
+
                     ),
 
                     errors as ({{ atrisk._standard_errors("terms", keys, metric, ["rate"]) }})
@@ -129,8 +129,8 @@
                     max_risk,
                     mean_risk,
                     case when obstacle is null then event_rate end as event_rate,
-                    rate_se as std_err,
-                    {{ atrisk._share_limits("event_rate", "rate_se") }},
+                    {{ std_err }} as std_err,
+                    {{ atrisk._share_limits("event_rate", std_err) }},
                     {{ atrisk._sentences(["obstacle", "errors_note", "left_out"]) }} as note
                 from cells
                 left join totals on cells.cell = totals.cell

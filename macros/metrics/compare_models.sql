@@ -64,7 +64,7 @@
 
                     {% set paired %}
     select challengers.*, rivals.risk as reference_risk
-    from (select scored.*, rival from scored inner join comparisons on scored.cell = comparisons.cell) as challengers
+    from (select scored.*, rival from scored left join comparisons on scored.cell = comparisons.cell) as challengers
     left join scored as rivals on rival = rivals.cell and challengers.spell_id = rivals.spell_id
     where rival = 0 or rivals.risk is not null
                     {% endset %}

@@ -47,9 +47,10 @@
         entry,
         whole_duration as duration,
         case when ends_in_event then 'event' else 'dropout' end as exit_type,
-        n_levels_so_far - 1 as risk_rank
+ ends_in_event,
+ n_levels_so_far - 1 as risk_rank
     from scored
-    inner join ranks on scored.cell = ranks.cell and risk = level
+    left join ranks on scored.cell = ranks.cell and risk = level
                     {% endset %}
                     ranked as ({{ atrisk._shared(ranked) }}),
 
@@ -82,8 +83,8 @@
                             duration,
                             risk_rank
                         from ranked
-                        inner join pools on ranked.cell = pools.cell
-                        where exit_type = 'event'
+                        left join pools on ranked.cell = pools.cell
+                        where ends_in_event
                     ),
 
                     {# Rows that stand for no spell give each curve a value at the other pools' event times. #}
@@ -135,7 +136,7 @@
                         union all
                         select pool, risk_rank, duration, 0, 1, null
                         from ranked
-                        where exit_type <> 'event'
+                        where not ends_in_event
                         union all
                         select pool, risk_rank, entry, 0, -1, null
                         from ranked
@@ -159,7 +160,7 @@
                             {{ atrisk._ratio("sum(weight_concordant)", "sum(weight_compared)") }}
                             as uno_c
                         from pairs
-                        inner join pools on pairs.pool = pools.pool
+                        left join pools on pairs.pool = pools.pool
                         group by cell
                     ),
 

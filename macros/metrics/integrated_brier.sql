@@ -65,7 +65,7 @@
                                 2 * (max(horizon) {{ whole }} - min(horizon) {{ whole }}), 0
                             ) as part
                         from totals
-                        inner join cells on totals.cell = cells.cell
+                        left join cells on totals.cell = cells.cell
                     ),
 
                     terms as (
@@ -75,11 +75,11 @@
                             true as clustered,
                             part
                             * weight
-                            / total_weight
+                            / nullif(total_weight, 0)
                             * ({{ atrisk._squared_error("risk") }} - brier) as integral_term
                         from weighted
-                        inner join trapezoids on weighted.cell = trapezoids.cell
-                        where obstacle is null
+                        left join trapezoids on weighted.cell = trapezoids.cell
+
                     ),
 
                     errors as (

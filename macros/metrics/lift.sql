@@ -66,10 +66,11 @@
                             (events + controls) / total_weight as share,
                             1 - (events_so_far + controls_so_far) / total_weight as share_above,
                             events / total_weight as event_share,
-                            (event_weight - events_so_far) / total_weight as event_share_above
+                            (event_weight - events_so_far) / total_weight as event_share_above,
+                            obstacle
                         from levels
-                        inner join totals on levels.cell = totals.cell
-                        where obstacle is null
+                        left join totals on levels.cell = totals.cell
+
                     ),
 
                     {# Spells tied at the threshold count in part. The margins absorb rounding in the sums. #}
@@ -86,6 +87,7 @@
                             shares
                             on top > share_above - 1e-10
                             and top <= share_above + share + 1e-10
+                        where obstacle is null
                         group by cell, top
                     )
 
