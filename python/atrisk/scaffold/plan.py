@@ -151,6 +151,11 @@ class _Planner:
         request = self.request
         if request.origin or request.as_of:
             self.notes.append("With --duration the study has no dates, so --origin and --as-of are not used.")
+        if not request.followup:
+            self.notes.append(
+                "With no --followup, every row without an exit counts as a dropout. If any ends before the "
+                "horizon, `label` is NULL throughout: use `ipcw_label` with `ipcw_weight`."
+            )
         return {
             "duration": self._optional(request.duration),
             "event": event,

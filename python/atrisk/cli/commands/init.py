@@ -102,7 +102,8 @@ def command(
     else:
         for note in notes:
             click.echo(f"Note: {note}")
-        output.print_table(built.outcomes, f"{name}: {plan.rows.num_rows:,} rows")
+        click.echo(f"Built the study {name}.")
+        output.print_table(built.outcomes)
         click.echo(built.answer)
         for warning in built.warnings:
             click.echo(f"Warning: {warning}")
