@@ -58,7 +58,8 @@
                 stratum,
                 subject_id,
                 duration,
-                is_censored,
+ uncensored_before,
+ is_censored,
                 clustered,
                 weight / nullif(total_weight, 0) * (
                     {% for side in sides %}

@@ -9,12 +9,14 @@
     {% set by, curve_by = (across or keys) | join(", "), curve_keys | join(", ") -%}
     {% set later = atrisk._so_far(curve_keys, "time desc") -%}
     with
+        {# Exits between one censoring and the next share a value of G, and act as one. #}
         exits as (
             select
                 {{ keys | join(", ") }},
                 stratum,
                 clustered,
-                duration as time,
+                uncensored_before,
+                max(duration) as time,
                 {% for name in names %}
                     sum({{ name }}_term) as {{ name }}_sum,
                     sum({{ name }}_term * {{ name }}_term) as {{ name }}_squares,
@@ -24,7 +26,7 @@
                 as n_censored,
                 count(*) as n_exit
             from {{ terms }}
-            group by {{ keys | join(", ") }}, stratum, clustered, duration
+            group by {{ keys | join(", ") }}, stratum, clustered, uncensored_before
         ),
 
         tails as (
@@ -66,7 +68,7 @@
         expected_handovers as (
             select
                 {{ curve_by }},
-                time,
+                uncensored_before,
                 {% for name in names %}
                     {{ name }}_mean,
                     sum(censoring_hazard * {{ name }}_mean) {{ atrisk._so_far(curve_keys) }}
@@ -91,8 +93,8 @@
             from {{ terms }}
             left join
                 expected_handovers
-                on {{ atrisk._equal(terms, "expected_handovers", curve_keys) }}
-                and duration = expected_handovers.time
+                on
+                {{ atrisk._equal(terms, "expected_handovers", curve_keys + ["uncensored_before"]) }}
             where clustered
             group by {{ atrisk._qualified(terms, across or keys) }}, subject_id
         ),

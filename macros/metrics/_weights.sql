@@ -9,6 +9,7 @@
         case when exit_type = 'event' then 1 else 0 end as is_event,
         case when {{ atrisk._is_known() }} then 0 else 1 end as is_censored,
         case when n_censored > 0 and n_censored = n_censoring_risk then 1 else 0 end as is_last,
+        uncensored_before,
         case
             when {{ atrisk._is_known() }}
             then {{ "given_weight" if metric.get("censoring_weight") else "1 / uncensored_before" }}
