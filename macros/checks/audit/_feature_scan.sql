@@ -8,7 +8,7 @@
                  time at a fixed wait, and falls with the wait at a fixed observation time;
       runs_on    it keeps moving with observation time among positives, much more than among the rest;
       stops      it grows with observation time until the event, and then stands still;
-      separation it tells by itself, as an AUC, whose event has been seen.
+      separation it tells by itself, as an AUC, whose event has been seen, or what the label is.
 #}
 {% macro _feature_scan(rows, columns, n_features, event, groups) -%}
     {% set ratio, root = atrisk._ratio, atrisk._root -%}
@@ -18,6 +18,7 @@
         "n": "1",
         "age": "age",
         "age_age": "age * age",
+        "one_n": "label_value",
         "hit_n": "hit",
         "hit_age": "hit * age",
         "hit_age_age": "hit * age * age",
@@ -30,6 +31,7 @@
             select
                 {{ groups.list }},
                 as_of_on,
+                label_value,
                 {{ atrisk._double("observed") }} as age,
                 {{ "case when event_on is null then 0 else 1 end" if event else "label_value" }}
                 as hit,
@@ -58,7 +60,7 @@
                         atrisk._feature_values(
                             "labelled",
                             columns.aliases,
-                            groups.list ~ ", age, hit, wait",
+                            groups.list ~ ", label_value, age, hit, wait",
                             "as_of_on",
                         )
                     }}
@@ -70,7 +72,12 @@
 
         bins as (
             select
-                {{ by }}, sum(n) as n, sum(age) as age, sum(age_age) as age_age, sum(hit_n) as hit_n
+                {{ by }},
+                sum(n) as n,
+                sum(age) as age,
+                sum(age_age) as age_age,
+                sum(hit_n) as hit_n,
+                sum(one_n) as one_n
             from ranked_bins
             group by {{ by }}, coarse_bin, level
         ),
@@ -93,20 +100,26 @@
                         "sum(age) / sum(n)",
                     )
                 }} as age_variation,
-                {{
-                    ratio(
-                        "sum(hit_n * (misses_below + (n - hit_n) / 2))",
-                        "sum(hit_n) * sum(n - hit_n)",
-                    )
-                }} as separation
+                sum(one_n) as n_ones,
+                {% for name, part in {"separation": "hit_n", "label_separation": "one_n"}.items() %}
+                    {{
+                        ratio(
+                            "sum(" ~ part ~ " * " ~ part ~ "_outranks)",
+                            "sum(" ~ part ~ ") * sum(n - " ~ part ~ ")",
+                        )
+                    }} as {{ name }}{{ "," if not loop.last }}
+                {% endfor %}
             from
                 (
                     select
-                        *,
-                        sum(n - hit_n) {{ atrisk._so_far(keys, "hit_n / n") }}
-                        - (n - hit_n) as misses_below
+                        *
+                        {%- for part in ["hit_n", "one_n"] %}
+                            ,
+                            sum(n - {{ part }}) {{ atrisk._so_far(keys, part ~ " / n") }}
+                            - (n - {{ part }}) / 2 as {{ part }}_outranks
+                        {%- endfor %}
                     from bins
-                ) as by_hit_rate
+                ) as by_rate
             group by {{ by }}
             {# Beyond this a column is an id or free text. #}
             having count(*) between 2 and 200 and sum(n) >= 10 * count(*)
@@ -189,7 +202,11 @@
                 and miss_with_age >= 0.4
                 and wait_part >= 0.4
                 and coalesce(abs(age_part), 0) < 0.2 as stops,
-                least(n_hits, n_scanned - n_hits) >= 30 and separation >= 0.95 as separates,
+                greatest(
+                    case when least(n_hits, n_scanned - n_hits) >= 30 then separation end,
+                    case when least(n_ones, n_scanned - n_ones) >= 30 then label_separation end
+                )
+                >= 0.95 as separates,
                 hit_count
             from by_level
             left join partials on {{ atrisk._matching("by_level", "partials", keys) }}
@@ -200,9 +217,14 @@
                 *,
                 stand_in >= 0.3
                 and {{ atrisk._beyond_chance("explained * n_scanned", "degrees") }} as stands_in,
-                {# A perfect predictor is no proof where all rows share one window, as recency can be one. #}
+                {# Recency can rightly tell a rare label, or the events of one shared window, almost perfectly. #}
                 coalesce(
-                    tracking >= 0.4 and tracking * sqrt(hit_count) > 4 or runs_on
+                    tracking >= 0.4
+                    and tracking * sqrt(hit_count) > 4
+                    or runs_on
+                    or separates
+                    and label_separation >= 0.99
+                    and n_ones >= 0.15 * n_scanned
                     {% if event %}
                         or separates and separation >= 0.99 and age_variation >= 0.2
                     {% endif %},
@@ -214,8 +236,10 @@
     select
         {{ groups.list }},
         max(stand_in) as strongest_stand_in,
-        max(case when leaks or stops or separates then separation end) as suspect_separation,
-        max(separation) as strongest_separation,
+        max(
+            case when leaks or stops or separates then greatest(separation, label_separation) end
+        ) as suspect_separation,
+        max(greatest(separation, label_separation)) as strongest_separation,
         {% for name, condition in {
             "stand_in_features": "stands_in and feature <= " ~ n_features,
             "stand_in_columns": "stands_in",
@@ -308,7 +332,7 @@
                         (
                             "leaking_features is not null",
                             "error",
-                            "The values of [leaking_features text] follow what happened after the event, so they were measured at the extract and give the outcome away (AUC up to [suspect_separation percent]). "
+                            "The values of [leaking_features text] give the outcome away, as values measured after the event do (AUC up to [suspect_separation percent]). "
                             ~ as_of_origin,
                         ),
                         (

@@ -33,8 +33,7 @@
                 inner join
                     (
                         select spell_id {% for source in sources %}, _{{ source }}_last_seen_at{% endfor %}
-                        from {{ features }}
-                    ) as sightings using (spell_id)
+                        from {{ features }} where {{ latest }} is not null ) as sightings using (spell_id)
                 where {{ latest }} > reference_at or {{ latest }} >= event_at
             )
 

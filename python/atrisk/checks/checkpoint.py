@@ -1,5 +1,6 @@
 """Runs tables of findings through a Great Expectations checkpoint, and builds Data Docs."""
 
+import html
 import re
 import shutil
 import tempfile
@@ -13,7 +14,7 @@ import pandas as pd
 
 from atrisk.errors import AtriskError
 
-# On import, Great Expectations warns about engines that we do not use, and takes over the display of warnings.
+# On import, Great Expectations warns about unused engines and takes over the display of warnings.
 with warnings.catch_warnings(action="ignore"):
     import great_expectations as gx
     from great_expectations.data_context.types.base import (
@@ -45,14 +46,30 @@ def run_checkpoint(findings: Mapping[str, pd.DataFrame], directory: str | Path |
     with tempfile.TemporaryDirectory() as scratch:
         context = _context(Path(scratch))
         source = context.data_sources.add_pandas("atrisk")
-        passed = {}
-        for name, key in _keys(findings).items():
-            passed[name] = _validate(context, source, key, findings[name])
+        keys = _keys(findings)
+        passed = {name: _validate(context, source, key, findings[name]) for name, key in keys.items()}
         if site:
             context.build_data_docs()
             shutil.rmtree(site, ignore_errors=True)
             shutil.copytree(Path(scratch) / "site", site)
+            _write_index(site, keys, passed)
     return Verdict(passed, site and site / "index.html")
+
+
+def _write_index(site: Path, keys: dict[str, str], passed: dict[str, bool]) -> None:
+    """The stock index lists its pages with scripts from the internet, and is empty without them."""
+    items = []
+    for name, key in keys.items():
+        page = next((site / "validations" / key).rglob("*.html")).relative_to(site).as_posix()
+        items.append(
+            f'<li><a href="{page}">{html.escape(name)}</a>: {"passed" if passed[name] else "failed"}</li>'
+        )
+    (site / "index.html").write_text(
+        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Data Docs</title>'
+        f"<style>{_STYLES.read_text(encoding='utf-8')}</style>"
+        f"<h1>Data Docs</h1><ul>{''.join(items)}</ul></html>",
+        encoding="utf-8",
+    )
 
 
 def _require_own(site: Path) -> None:

@@ -31,6 +31,7 @@ def test_the_checkpoint_fails_the_snapshot_and_its_docs_say_why(findings, tmp_pa
     verdict = run_checkpoint(findings, tmp_path)
     assert (verdict.passed, verdict.success) == ({"snapshot": False, "mature": True}, False)
     (page,) = verdict.data_docs.parent.glob("validations/snapshot/**/*.html")
+    assert f'{page.name}">snapshot</a>: failed' in verdict.data_docs.read_text()
     text = page.read_text()
     assert "<script>alert" not in text
     for words in [HOSTILE, *findings["snapshot"]["message"]]:

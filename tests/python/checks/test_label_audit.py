@@ -225,8 +225,10 @@ def test_features(warehouse, customers):
         "plan_version": "v" + (age // 250).astype(str),
         "orders": rng.poisson(age / 30 * rng.gamma(4, 0.25, n)),
         "tenure_to_exit": np.minimum(age, wait),
+        "orders_to_exit": rng.poisson(np.minimum(age, wait) / 60),
         "days_since_login": (age - wait).clip(lower=0) + rng.exponential(15, n),
         "status": np.where(wait <= age, "cancelled", "active"),
+        "refund": 50 * (wait <= 365) + rng.exponential(5, n),
     }
     tables = {
         name: customers.assign(label=customers["mature"], f=pd.Series(values).astype(str))
@@ -235,7 +237,7 @@ def test_features(warehouse, customers):
     tables["wrong_tenure"] = tables["tenure"].assign(label=customers["snapshot"])
     rows = audit_each(warehouse, tables, horizon=365, event="churned_at", features=["f"])
     status = rows["status"].unstack()
-    assert status[STAND_IN].drop(["status", "tenure_to_exit"]).to_dict() == {
+    assert status[STAND_IN].drop(["status", "refund", "tenure_to_exit", "orders_to_exit"]).to_dict() == {
         "risk": "passed",
         "noise": "passed",
         "id": "skipped",
@@ -247,12 +249,18 @@ def test_features(warehouse, customers):
     }
     assert status[LEAK][status[LEAK] != "passed"].to_dict() == {
         "id": "skipped",
-        "tenure_to_exit": "warning",
+        "tenure_to_exit": "error",
+        "orders_to_exit": "warning",
         "days_since_login": "error",
         "status": "error",
+        "refund": "error",
     }
     without_event = audit_each(warehouse, tables, horizon=365, features=["f"])["status"].unstack()[LEAK]
-    assert without_event[without_event == "error"].index.tolist() == ["days_since_login"]
+    assert without_event[without_event == "error"].index.tolist() == [
+        "days_since_login",
+        "refund",
+        "tenure_to_exit",
+    ]
 
 
 @pytest.mark.engines
