@@ -12,11 +12,11 @@ EFFECTS = ["risk_reference", "risk", "rmst_reference", "rmst"]
 
 
 def default_horizon(outcomes: Outcomes, baseline: Baseline) -> float:
-    """The time that a tenth of the spells reach, or less if over 5% are in strata that end sooner."""
+    """The time that a tenth of the spells reach, or less if strata with 5% of the events end sooner."""
     reached = np.quantile(outcomes.duration, 0.9, method="lower")
-    sizes = np.bincount(outcomes.stratum)
+    events = np.bincount(outcomes.stratum, outcomes.cause == 1)
     return float(
-        min(reached, np.quantile(baseline.followed_until, 0.05, weights=sizes, method="inverted_cdf"))
+        min(reached, np.quantile(baseline.followed_until, 0.05, weights=events, method="inverted_cdf"))
     )
 
 

@@ -113,11 +113,17 @@ class Design:
 
 
 def number_groups(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each row's code, and the distinct rows in sorted order. NULL is a value like any other."""
+    """Each row's code, and the distinct rows in sorted order. NULL is a value, and comes last."""
     codes = np.zeros(len(table), dtype=np.int64)
     for position, name in enumerate(table.columns):
-        own, levels = pd.factorize(table[name], sort=True, use_na_sentinel=False)
-        codes = own if position == 0 else pd.factorize(codes * len(levels) + own, sort=True)[0]
+        try:
+            own, levels = pd.factorize(table[name], sort=True)
+        except TypeError as error:
+            raise AtriskError(
+                f"`{name}` holds lists, records or intervals. Make it a number or text."
+            ) from error
+        own[own < 0] = len(levels)
+        codes = own if position == 0 else pd.factorize(codes * (len(levels) + 1) + own, sort=True)[0]
     example = np.zeros(codes.max() + 1, dtype=np.int64)
     example[codes] = np.arange(len(codes))
     return codes, table.iloc[example].reset_index(drop=True)

@@ -84,6 +84,8 @@ def test_a_stratum_is_not_extrapolated(fit):
     assert_close(model.summary.risk, model.predict(rows[3:].assign(x=1)).mean())
     assert "leave out 3 of 6 spells" in repr(model)
     assert fit(rows, ["x"], strata=["site"]).horizon == 3
+    just_begun = pd.concat([rows, exits("0c 0c", x=0, site="c", subject_id=[6, 7])])
+    assert fit(just_begun, ["x"], strata=["site"]).horizon == 3
     assert fit(rows, ["x"], horizon=10).summary[EFFECTS].isna().all(axis=None)
 
 

@@ -45,6 +45,16 @@ def test_without_ties_it_is_the_score_test_of_cox(compare, fit, simulate, monkey
     assert_close([test.chisq, test.df, test.p], model.tests.loc["score"])
 
 
+def test_null_groups_come_last(compare):
+    test = compare(exits("1e 2e 3e 4c", grp=[None, True, False, None], z=[1, 0, None, 0]), ["grp", "z"])
+    assert_close(test.groups[["grp", "z"]], [[0, np.nan], [1, 0], [np.nan, 0], [np.nan, 1]])
+
+
+def test_lists_are_not_groups(compare):
+    with pytest.raises(AtriskError, match="holds lists"):
+        compare(exits("1e 2e", grp=[[1], [2, 3]]))
+
+
 def test_too_many_groups(compare, simulate):
     with pytest.raises(AtriskError, match="2,001 groups"):
         compare(simulate(2001), ["x"])
