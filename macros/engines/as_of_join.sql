@@ -13,6 +13,7 @@
     }}
 {% endmacro %}
 
+{# A left join that DuckDB guesses to be small becomes a loop over all pairs. A full join never does. #}
 {% macro duckdb___as_of_join(left, right, keys, left_time, right_time, carried, found) %}
     select
         {{ atrisk._qualified(left, keys + carried) }}
@@ -20,13 +21,17 @@
             , {{ right }}.{{ column }} as {{ name }}
         {%- endfor %}
     from {{ left }}
-    asof left join
+    asof full join
         {{ right }}
         on {% for key in keys %} {{ left }}.{{ key }} = {{ right }}.{{ key }} and {% endfor %}
         {{ left }}.{{ left_time }} >= {{ right }}.{{ right_time }}
+    where {{ left }}.{{ left_time }} is not null
 {% endmacro %}
 
-{# On one timeline, each row of `right` heads a run of the rows of `left` that it answers. #}
+{#
+    On one timeline, each row of `right` heads a run of the rows of `left` that it answers. They are
+    told apart by a NULL, because Postgres expects `asks = 1` to leave next to no rows.
+#}
 {% macro default___as_of_join(left, right, keys, left_time, right_time, carried, found) %}
     select {{ (keys + carried + found | list) | join(", ") }}
     from
@@ -38,11 +43,15 @@
                     ,
                     first_value(
                         {{ name }}
-                    ) {{ atrisk._so_far(keys + ["run"], "asks") }} as {{ name }}
+                    ) {{ atrisk._so_far(keys + ["run"], "asks nulls first") }} as {{ name }}
                 {%- endfor %}
             from
                 (
-                    select *, sum(1 - asks) {{ atrisk._so_far(keys, "moment, asks") }} as run
+                    select
+                        *,
+                        count(
+                            case when asks is null then 1 end
+                        ) {{ atrisk._so_far(keys, "moment, asks nulls first") }} as run
                     from
                         (
                             select
@@ -55,11 +64,11 @@
                             select
                                 {{ (keys + ["null"] * carried | length) | join(", ") }},
                                 {{ right_time }},
-                                0,
+                                null,
                                 {{ found.values() | join(", ") }}
                             from {{ right }}
                         ) as timeline
                 ) as runs
         ) as answered
-    where asks = 1
+    where asks is not null
 {% endmacro %}

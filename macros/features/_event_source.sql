@@ -4,9 +4,8 @@
     totals of the slices are then read at each edge.
 #}
 {% macro _event_source(source, relation) -%}
-    {% set measures, finite = (
-        atrisk._measures(source),
-        source.windows | selectattr("interval") | list,
+    {% set measures, all_time = atrisk._measures(source), 0 in source.windows | map(
+        attribute="number"
     ) -%}
     {% set latest_inputs, distinct_inputs = atrisk._inputs_of(
         source, "last"
@@ -27,7 +26,7 @@
 
     slices as (
         select
-            owner_id,
+            owner,
             happened_by,
             visible_by
             {%- for measure in measures %}, {{ measure.sql }} as {{ measure.name }}{% endfor %}
@@ -37,19 +36,22 @@
 
     running_totals as (
         select
-            owner_id,
+            owner,
             visible_by
             {%- for measure in measures if measure.name in running %}
                 ,
-                {{ measure.combine }} ({{ measure.name }}) over (
-                    partition by owner_id order by visible_by
-                ) as {{ measure.name }}
+                {% if measure.rises %} {{ measure.name }}
+                {% else %}
+                    {{ measure.combine }} ({{ measure.name }}) over (
+                        partition by owner order by visible_by
+                    ) as {{ measure.name }}
+                {% endif %}
             {%- endfor %}
         from slices
     ),
 
     owner_edges as (
-        select owner_id, edges.* from cutoffs inner join edges on cutoffs.cutoff = edges.cutoff
+        select owner, edges.* from cutoffs inner join edges on cutoffs.cutoff = edges.cutoff
     ),
 
     readings as (
@@ -57,7 +59,7 @@
             atrisk._as_of_join(
                 "owner_edges",
                 "running_totals",
-                ["owner_id"],
+                ["owner"],
                 "edge",
                 "visible_by",
                 ["cutoff", "window_number", "span"],
@@ -73,12 +75,12 @@
             where {{ sliding | map(attribute="name") | join(" is not null or ") }} is not null
         ),
 
-        sliding_totals as ({{ atrisk._sliding_totals("filled_slices", sliding, finite) }}),
+        sliding_totals as ({{ atrisk._sliding_totals("filled_slices", sliding) }}),
     {% endif %}
 
     {% for input in distinct_inputs %}
         {{ input }}_slices as (
-            select distinct owner_id, happened_by, visible_by, {{ input }}, 1 as n_values
+            select distinct owner, happened_by, visible_by, {{ input }}, 1 as n_values
             from events
             where {{ input }} is not null
         ),
@@ -88,7 +90,7 @@
                 atrisk._sliding_totals(
                     input ~ "_slices",
                     [{"name": "n_values", "combine": "sum"}],
-                    source.windows,
+                    all_time,
                     input,
                 )
             }}
@@ -97,7 +99,7 @@
 
     window_totals as (
         select
-            readings.owner_id,
+            readings.owner,
             readings.cutoff
             {%- for measure in measures %}
                 {%- for window in measure.windows %}
@@ -120,19 +122,19 @@
                     as {{ input }}_distinct_{{ window.suffix }}
                 {%- endfor %}
             {%- endfor %}
-        from readings
-        {% for prefix in (["sliding"] if sliding else []) + distinct_inputs %}
-            left join
-                {{ prefix }}_totals
-                on readings.owner_id = {{ prefix }}_totals.owner_id
+        from
+            readings
+            {% for prefix in (["sliding"] if sliding else []) + distinct_inputs %}
+                {{ atrisk._lookup_join() }} {{ prefix }}_totals
+                on readings.owner = {{ prefix }}_totals.owner
                 and readings.cutoff = {{ prefix }}_totals.cutoff
                 and readings.span = {{ prefix }}_totals.span
-        {% endfor %}
+            {% endfor %}
         group by 1, 2
     )
 
     select
-        window_totals.owner_id,
+        window_totals.owner,
         cutoff
         {%- for feature in source.features %}
             , {{ atrisk._feature_from_measures(feature) }} as {{ feature.name }}
@@ -140,7 +142,11 @@
     from window_totals
     cross join study_zone
     {% if latest_inputs %}
-        left join events on window_totals.owner_id = events.owner_id and last_place_all = place
+            {{ atrisk._lookup_join() }} events
+            on window_totals.owner = events.owner
+            and last_place_all = place
+        {# Drops unmatched events, in a form that does not let Postgres fall back to a left join. #}
+        where (cutoff is null) is false
     {% endif %}
 {%- endmacro %}
 

@@ -1,7 +1,7 @@
 {#
-    What a source's features are made from: {name: {sql, combine, subtracts, windows}}. `sql` aggregates
-    events, `combine` merges two results, and `subtracts` says that a window is an exact difference of
-    running totals. It is not when rows arrive late, for they enter a window out of order.
+    The measures that a source's features are made from. `sql` aggregates events and `combine` merges
+    two results. One that `subtracts` is, in a window, an exact difference of running totals; one that
+    `rises` is its own running maximum. Neither holds where rows arrive out of order.
 #}
 {% macro _measures(source) %}
     {% set measures, in_order = {}, "known_given" not in source.given %}
@@ -39,6 +39,7 @@
                         "sql": sql,
                         "combine": combine,
                         "subtracts": subtracts,
+                        "rises": in_order and not feature.window,
                         "windows": (
                             source.windows
                             if feature.window

@@ -1,41 +1,41 @@
 {#
-    A select of `measures` for each owner_id, cutoff and span of `windows`, for what cannot be had by
-    subtracting running totals. `relation` has the measures, owner_id, happened_by and visible_by.
-    With `once_per`, a column of it, rows with one value are never counted together.
+    A select of `measures` for each owner, cutoff and span, for what cannot be had by subtracting
+    running totals. `relation` has the measures, owner, happened_by and visible_by. `all_time` adds
+    window 0. With `once_per`, a column of `relation`, rows with one value are never counted together.
 
     Among the windows of one owner and one span, a row belongs to an unbroken run. As in a segment
     tree, the run is cut into blocks of 1, 2, 4, ... windows, and rows are merged by block, so the
     work grows with (rows + windows) * log(windows) and not with their product.
 #}
-{% macro _sliding_totals(relation, measures, windows, once_per=none) -%}
-    {% set lane, names = ["owner_id", "span"], measures | map(attribute="name") | list -%}
+{% macro _sliding_totals(relation, measures, all_time=false, once_per=none) -%}
+    {% set lane, names = ["owner", "span"], measures | map(attribute="name") | list -%}
     {% set merged -%}
         {% for measure in measures %}, {{ measure.combine }}({{ measure.name }}) as {{ measure.name }}{% endfor %}
     {%- endset -%}
     with
         frames as (
-            select *, row_number() over (partition by owner_id, span order by cutoff) as frame
+            select *, row_number() over (partition by owner, span order by cutoff) as frame
             from
                 (
-                    select distinct owner_id, span, cutoffs.cutoff
+                    select distinct owner, span, cutoffs.cutoff
                     from cutoffs
                     inner join edges on cutoffs.cutoff = edges.cutoff
                     where
-                        window_number in ({{ windows | map(attribute="number") | join(", ") }})
-                        and owner_id in (select owner_id from {{ relation }})
+                        owner in (select owner from {{ relation }})
+                        {% if not all_time %} and window_number > 0 {% endif %}
                 ) as wanted
         ),
 
         {# A row is in the windows whose cutoff is after `absent_until`, up to `present_until`. #}
         stays as (
             select
-                {{ relation }}.owner_id,
+                {{ relation }}.owner,
                 span,
                 {% if once_per %}
                     greatest(
                         visible_by,
                         max(happened_by + span) over (
-                            partition by {{ relation }}.owner_id, span, {{ once_per }}
+                            partition by {{ relation }}.owner, span, {{ once_per }}
                             order by visible_by, happened_by
                             rows between unbounded preceding and 1 preceding
                         )
@@ -46,8 +46,8 @@
                 {{ names | join(", ") }}
             from {{ relation }}
             inner join
-                (select distinct owner_id, span from frames) as lanes
-                on {{ relation }}.owner_id = lanes.owner_id
+                (select distinct owner, span from frames) as lanes
+                on {{ relation }}.owner = lanes.owner
         ),
 
         entered as (
@@ -79,8 +79,7 @@
         ),
 
         runs as (
-            select
-                owner_id, span, coalesce(frames_before, 0) as frames_before, last_frame {{ merged }}
+            select owner, span, coalesce(frames_before, 0) as frames_before, last_frame {{ merged }}
             from exited
             where coalesce(frames_before, 0) < last_frame
             group by 1, 2, 3, 4
@@ -108,7 +107,7 @@
         {# A block at either end is taken if its twin lies outside the run. Twins are left to the next level. #}
         blocks as (
             select
-                owner_id,
+                owner,
                 span,
                 block_size,
                 case when side = 1 then first_block else last_block end as block_number
@@ -132,11 +131,10 @@
             from blocks
         )
 
-    select frames.owner_id, frames.span, cutoff {{ merged }}
-    from spread
-    inner join
-        frames
-        on spread.owner_id = frames.owner_id
+    select frames.owner, frames.span, cutoff {{ merged }}
+    from
+        frames {{ atrisk._lookup_join() }} spread
+        on spread.owner = frames.owner
         and spread.span = frames.span
         and spread.frame = frames.frame
     group by 1, 2, 3

@@ -17,21 +17,21 @@
     {# Of the versions that open together, the one that lasts longest holds. #}
     ranked as (
         select
-            owner_id,
+            owner,
             {{ atrisk._micros("opened_latest") }} as opened,
             {{ (["opened_latest", "closed_latest"] + inputs) | join(", ") }},
             row_number() over (
-                partition by owner_id, opened_latest
+                partition by owner, opened_latest
                 order by
                     closed_latest desc nulls first
                     {%- for input in inputs %}, {{ input }} desc nulls last{% endfor %}
             ) as precedence
         from dated
-        inner join (select distinct owner_id from cutoffs) as owners on source_id = owner_id
+        inner join (select distinct owner from cutoffs) as owners on source_id = owner
         where opened_latest is not null
     ),
 
-    versions as (select * from ranked where precedence = 1),
+    versions as (select * from ranked where precedence < 2),
 
     latest_versions as (
         {% set found = {} %}
@@ -40,7 +40,7 @@
         {% endfor %}
         {{
             atrisk._as_of_join(
-                "cutoffs", "versions", ["owner_id"], "cutoff", "opened", ["cutoff"], found
+                "cutoffs", "versions", ["owner"], "cutoff", "opened", ["cutoff"], found
             )
         }}
     )
@@ -49,7 +49,7 @@
     {% set closed = "closed_latest <= " ~ atrisk._from_micros("cutoff") %}
     {% set changed = "case when " ~ closed ~ " then closed_latest else opened_latest end" %}
     select
-        owner_id,
+        owner,
         cutoff
         {%- for feature in source.features %}
             ,

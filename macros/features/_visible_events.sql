@@ -1,5 +1,5 @@
 {#
-    A select of the events that some cutoff can see: owner_id, the inputs, when each `happened`, and
+    A select of the events that some cutoff can see: owner, the inputs, when each `happened`, and
     that time and the one at which it became visible, coarsened (happened_by, visible_by). If `last`
     is wanted, `place` numbers an owner's events from the earliest.
 #}
@@ -44,29 +44,29 @@
 
         owners as (
             select
-                owner_id,
+                owner,
                 min(cutoff) - {{ atrisk._longest_span(source.windows) }} as before_windows,
                 max(cutoff) as last_cutoff
             from cutoffs
-            group by owner_id
+            group by owner
         ),
 
         in_reach as (
             select
                 timed.*,
-                owner_id
+                owner
                 {%- for time in times %}
                     , greatest({{ time }}, before_windows) as {{ time }}_from
                 {% endfor %}
             from timed
-            inner join owners on source_id = owner_id
+            inner join owners on source_id = owner
             where visible <= last_cutoff
         ),
 
         edge_calendar as ({{ atrisk._edge_calendar() }})
 
     select
-        {{ (["owner_id", "happened"] + inputs) | join(", ") }},
+        {{ (["owner", "happened"] + inputs) | join(", ") }},
         {{ atrisk._next_edge("happened_from", "happened_day") }} as happened_by,
         {{ atrisk._next_edge(times[-1] ~ "_from", times[-1] ~ "_day") }} as visible_by
         {%- if latest_inputs %}
@@ -78,7 +78,7 @@
                 + latest_inputs
             ) %},
             row_number() over (
-                partition by owner_id order by {{ order | join(" nulls first, ") }} nulls first
+                partition by owner order by {{ order | join(" nulls first, ") }} nulls first
             ) as place
         {%- endif %}
     from in_reach

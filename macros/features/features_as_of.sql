@@ -27,7 +27,8 @@
                         where
                             excluded is null
                             {% if sources %}
-                                and {{ atrisk._require_dates("features_as_of") }}
+                                {# Postgres expects a bare equality to leave next to no rows. #}
+                                and ({{ atrisk._require_dates("features_as_of") }}) is not null
                             {% endif %}
                     )
 
@@ -44,7 +45,10 @@
                     {% endfor %}
 
                     {% if sources %}
-                        , study_zone as (select max(timezone) as timezone from given_spells)
+                        ,
+                        study_zone as (
+                            select coalesce(max(timezone), 'UTC') as timezone from given_spells
+                        )
                     {% endif %}
 
                     {% for source in sources %}
@@ -57,9 +61,10 @@
                             with
                                 cutoffs as (
                                     select distinct
-                                        owner_{{ loop.index }} as owner_id,
+                                        owner_{{ loop.index }} as owner,
                                         cutoff_{{ loop.index }} as cutoff
                                     from given_spells
+                                    where owner_{{ loop.index }} is not null
                                 ),
 
                                 {{ body(source, "given_source_" ~ loop.index) }}
@@ -78,13 +83,14 @@
                             {%- endif %} as {{ feature.name }}
                         {%- endfor %}
                     {%- endfor %}
-                from given_spells
-                {% for source in sources %}
-                    left join
+                from
+                    given_spells
+                    {% for source in sources %}
+                        {{ atrisk._lookup_join() }}
                         source_{{ loop.index }}
-                        on given_spells.owner_{{ loop.index }} = source_{{ loop.index }}.owner_id
+                        on given_spells.owner_{{ loop.index }} = source_{{ loop.index }}.owner
                         and given_spells.cutoff_{{ loop.index }} = source_{{ loop.index }}.cutoff
-                {% endfor %}
+                    {% endfor %}
             ) as features
     {% endif %}
 {% endmacro %}

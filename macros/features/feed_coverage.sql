@@ -21,7 +21,7 @@
                     ),
 
                     study_zone as (
-                        select max(timezone) as timezone, max(as_of) as as_of
+                        select coalesce(max(timezone), 'UTC') as timezone, max(as_of) as as_of
                         from {{ spells }}
                         where {{ atrisk._require_dates("feed_coverage") }}
                     ),

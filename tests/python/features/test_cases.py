@@ -217,3 +217,11 @@ def test_feed_coverage(lab, warehouse, starting, where, days_behind, failed):
     assert_close(result.days_behind, [days_behind])
     assert result.failed.tolist() == [failed]
     assert "2030-01-01" in result.message[0]
+
+
+def test_an_empty_study_has_no_features_and_no_stall(lab, warehouse, starting, events, snapshot, features):
+    spells = lab.table(f"select * from {starting([day(1)])} where false")
+    rows = lab.table({"who": [1], "happened": [day(1)]})
+    versions = snapshot(rows, columns=["who"], valid_from="happened", valid_to="cast(null as date)")
+    assert features(spells, events(rows), versions).empty
+    assert warehouse.macro("feed_coverage", spells, rows, "happened", "1 day").failed.tolist() == [False]

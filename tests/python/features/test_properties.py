@@ -135,3 +135,26 @@ def test_later_rows_and_row_order_change_no_digit(lab, starting, events, feature
         result = built(changed)
         pd.testing.assert_frame_equal(result[earlier], original[earlier], check_exact=True, check_dtype=False)
         assert not result[~earlier].equals(original[~earlier])
+
+
+def test_one_busy_subject_needs_no_pairs(lab, events, features):
+    """Event n is at minute n, and spell n starts at minute 4n: a range join would make 450 million pairs."""
+    minutes = pd.date_range("2024-01-01", periods=60_000, freq="min")
+    origins = lab.table({"n": range(15_000), "who": 1, "began": minutes[::4]})
+    spells = lab.build("spells", origins, "n", "began", "cast(null as date)", "2025-01-01", subject="who")
+    rows = lab.table({"who": 1, "happened": minutes, "n": range(len(minutes))})
+    source = events(
+        rows,
+        windows=["2 weeks"],
+        min=["n"],
+        count_distinct=["n"],
+        last=["n"],
+        known_at="happened + interval '1 minute'",
+        # Always true, but planners then expect few rows, and are tempted to loop.
+        where="n % 1 = 0 and n + who > 0",
+    )
+    result, latest = features(spells, source)[1:], np.arange(4, 60_000, 4) - 1
+    earliest = np.maximum(latest + 2 - 14 * 24 * 60, 0)
+    assert result.e_last_n.tolist() == latest.tolist()
+    assert result.e_min_n_2w.tolist() == earliest.tolist()
+    assert result.e_count_distinct_n_2w.tolist() == (latest - earliest + 1).tolist()

@@ -21,7 +21,8 @@ CASES = {
         4,2025-01-01,2025-02-01,""",
         [(1, "event"), (2, "event_free"), (3, "dropout"), (4, "immature")],
     ),
-    # Customer 1 lapses on June 13 and returns on November 1. Customer 2 buys on a gap's last day, then lapses on September 27.
+    # Customer 1 lapses on June 13 and returns on November 1.
+    # Customer 2 buys on a gap's last day, then lapses on September 27.
     "inactivity_churn": (
         """customer_id,purchased_on
         1,2025-03-15

@@ -12,7 +12,8 @@ pytestmark = pytest.mark.engines
 TODAY = "cast('{{ var('as_of', '2025-12-31') }}' as date)"
 FILES = {
     "models/customers.sql": f"""
-        select customer_id, signed_up_at, region, case when churn_loaded_on <= {TODAY} then churned_at end as churned_at
+        select customer_id, signed_up_at, region,
+            case when churn_loaded_on <= {TODAY} then churned_at end as churned_at
         from {{{{ target.schema }}}}.all_customers where loaded_on <= {TODAY}""",
     "models/orders.sql": f"select * from {{{{ target.schema }}}}.all_orders where loaded_on <= {TODAY}",
     "snapshots/plans.sql": """
@@ -22,9 +23,13 @@ FILES = {
         {% endsnapshot %}""",
     "models/plan_features.sql": """
         with study as (
-            {{ atrisk.spells(target.schema ~ '.loans', 'loan', 'began', 'cast(null as date)', '2025-12-31', subject='who') }}
+            {{ atrisk.spells(
+                target.schema ~ '.loans', 'loan', 'began', 'cast(null as date)', '2025-12-31', subject='who'
+            ) }}
         )
-        {{ atrisk.features_as_of('study', [atrisk.snapshot_features(ref('plans'), 'plan', 'who', ['tier'])]) }}""",
+        {{ atrisk.features_as_of(
+            'study', [atrisk.snapshot_features(ref('plans'), 'plan', 'who', ['tier'])]
+        ) }}""",
 }
 
 
@@ -92,7 +97,7 @@ def test_incremental_builds_equal_a_full_refresh(project, orders):
 
 
 def test_a_stalled_feed_stops_the_build(project, orders):
-    with pytest.raises(AtriskError, match="as_of_is_covered.*Got 1 result"):
+    with pytest.raises(AtriskError, match=r"as_of_is_covered.*Got 1 result"):
         build(project, orders.ordered_at.max().date() + pd.Timedelta(days=10))
 
 

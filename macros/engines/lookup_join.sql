@@ -1,0 +1,11 @@
+{#
+    A left join on several columns, where every row on the right has a match. Postgres may run a left
+    join as a loop, or merge on the first column alone; a full join makes it hash or merge on all.
+#}
+{% macro _lookup_join() %}
+    {{ return(adapter.dispatch("_lookup_join", "atrisk")() | trim) }}
+{% endmacro %}
+
+{% macro default___lookup_join() %} {{ return("left join") }} {% endmacro %}
+
+{% macro postgres___lookup_join() %} {{ return("full join") }} {% endmacro %}
