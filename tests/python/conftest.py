@@ -23,7 +23,8 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="session")
 def profile(request):
-    with servers.PROFILES[request.config.getoption("engine")]() as output:
+    engine = request.config.getoption("engine")
+    with servers.PROFILES[engine](**servers.SPARK_FOR_TINY_TABLES if engine == "spark" else {}) as output:
         yield output
 
 

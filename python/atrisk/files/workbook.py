@@ -17,6 +17,7 @@ from python_calamine import (
 )
 
 from atrisk.errors import AtriskError
+from atrisk.files.formulas import uncalculated_formulas
 from atrisk.files.grid import HEADER_SEARCH_ROWS, ROW_TYPE, Grid, find_header, to_grid
 from atrisk.files.names import match_key
 
@@ -40,6 +41,8 @@ def read_workbook(path: Path, wanted: Collection[str], sheet_name: str | None) -
                     f"{MAX_SHEET_CELLS:,} cells. Delete stray cells outside the table, or save it as CSV."
                 )
             rows, batches = _rows(sheet), []
+            if formulas := uncalculated_formulas(path, sheet.name):
+                rows = _with_formulas(rows, formulas, first_column=(sheet.start or (0, 0))[1])
             while batch := list(itertools.islice(rows, _BATCH_ROWS)):
                 batches.append(pa.array(batch, ROW_TYPE))
     except (CalamineError, zipfile.BadZipFile) as error:
@@ -98,6 +101,13 @@ def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     if sheet.start is not None:
         for row in sheet.iter_rows(preserve_errors=True):
             yield [cell if isinstance(cell, str) else _as_text(cell) for cell in row]
+
+
+def _with_formulas(
+    rows: Iterator[list[str]], formulas: dict[tuple[int, int], str], first_column: int
+) -> Iterator[list[str]]:
+    for row, cells in enumerate(rows):
+        yield [formulas.get((row, column), cell) for column, cell in enumerate(cells, first_column)]
 
 
 def _as_text(cell: object) -> str:

@@ -58,6 +58,8 @@ class PostgresEngine(Engine):
         self._connection.autocommit = True
         self._cursor = self._connection.cursor()
         self._connection.set_client_encoding("UTF8")
+        # Compiling our long expressions takes Postgres far longer than it saves.
+        self.execute("set jit = off")
 
     def execute(self, sql: str) -> None:
         self._cursor.execute(sql)

@@ -87,4 +87,13 @@ def spark(master="local[2]", **settings):
         }
 
 
+# On tiny tables, compiling and printing plans is nearly all of Spark's time.
+SPARK_FOR_TINY_TABLES = {
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.sql.adaptive.enabled": "false",
+    "spark.sql.codegen.wholeStage": "false",
+    "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "1000",
+}
 PROFILES = {"duckdb": duckdb, "postgres": postgres, "spark": spark}
