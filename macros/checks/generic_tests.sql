@@ -28,7 +28,7 @@
         {% endif %}
         {% if name not in standard and not name.startswith("_") %}
             {% set mark = adapter.quote("")[0] %}
-            {% do columns.append(adapter.quote(name | replace(mark, mark ~ mark))) %}
+            {% do columns.append(mark ~ name | replace(mark, mark ~ mark) ~ mark) %}
         {% endif %}
     {% endfor %}
     {{ return({"sources": sources, "columns": columns[:100]}) }}

@@ -2,14 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
 from atrisk.warehouse import Warehouse
 
 #: The name of a model, SQL that can follow `from`, or the rows themselves.
-TrainingTable = str | pd.DataFrame
+TrainingTable: TypeAlias = str | pd.DataFrame
 
 
 def audit(warehouse: Warehouse, table: TrainingTable, **arguments: Any) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def check_project(
         declared = [test for test in tests if test.kind == "study_checks" and test.model == name]
         feature_models: list[str | None] = [features] if features else [*warehouse.feature_models(name)]
         # A declared test that names no feature model must not switch the leak checks off.
-        unchecked = [
+        unchecked: list[str | None] = [
             model
             for model in feature_models
             if model and not any(warehouse.relation(model) in test.sql for test in declared)
