@@ -128,7 +128,7 @@
                 "greatest("
                 ~ name
                 ~ "_variance"
-                ~ (", " ~ name ~ "_clustered" if rows else "")
+                ~ (", " ~ name ~ "_clustered" if rows else ", null")
                 ~ ")"
             ) %},
             {{ atrisk._ratio(name ~ "_sum", name ~ "_spread") }} as {{ name }}_change,

@@ -9,7 +9,8 @@
             )
         }}
     {% endif %}
-    {% set latest = "greatest(_" ~ sources | join("_last_seen_at, _") ~ "_last_seen_at)" %}
+    {# Spark needs two arguments, and there may be only one source. #}
+    {% set latest = "greatest(_" ~ sources | join("_last_seen_at, _") ~ "_last_seen_at, null)" %}
     {% set facts %}
         with
             suspects as (
