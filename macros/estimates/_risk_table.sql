@@ -55,6 +55,15 @@
                 select {{ by }}, time, null, 0, 0, 1
                 from (select distinct {{ by }} from entry_counts) as present
                 cross join ({{ atrisk._numbers(times, "time") }}) as grid
+                where
+                    {{
+                        atrisk._within_row_limit(
+                            "kaplan_meier and the other curves",
+                            "(select distinct " ~ by ~ " from entry_counts) as present",
+                            times | length,
+                            "Use fewer groups or fewer `times`.",
+                        )
+                    }}
             {% endif %}
         ),
 

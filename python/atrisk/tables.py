@@ -17,7 +17,9 @@ Predictions = pd.DataFrame | str
 
 
 def as_list(columns: Columns) -> list[str]:
-    return [columns] if isinstance(columns, str) else list(columns if columns is not None else [])
+    if columns is None:
+        return []
+    return list(columns) if pd.api.types.is_list_like(columns) else [str(columns)]
 
 
 @dataclass(frozen=True, repr=False)

@@ -5,6 +5,8 @@ import pytest
 
 from support.lab import assert_close, exits
 
+from atrisk import AtriskError
+
 pytestmark = pytest.mark.engines
 
 
@@ -140,3 +142,9 @@ def test_intake_answers_what_it_can_and_marks_the_rest(lab):
     assert_close(
         table.value[["rate", "censoring", "at_risk", "median", "rmst", "rows"]], [0.2, 1 / 3, 1, 3, 3, 6]
     )
+
+
+def test_an_absurd_grid_is_refused(lab):
+    study = lab.durations(pd.DataFrame({"subject_id": range(200_001), "duration": 1, "status": 1}))
+    with pytest.raises(AtriskError, match="over 2 billion rows"):
+        study.kaplan_meier(by="spell_id", times=range(10_000))
