@@ -10,7 +10,7 @@ from atrisk.report.page import SLIDER, Finding, Page, Section, Slider, Table
 from atrisk.report.wording import number, percent
 
 _LINES = {
-    "truth": Line("Truth", marks.INK, marks.DOTTED),
+    "truth": marks.reference_line("Truth"),
     "kaplan_meier": Line("Kaplan-Meier", marks.BLUE),
     "weighted": Line("Weighted on measured risk", marks.GREEN),
     "naive": Line("Naive: events so far over all", marks.ORANGE, marks.DASHED),
@@ -87,7 +87,7 @@ def _charts(curves: pd.DataFrame, start: float) -> list[alt.LayerChart]:
     month = alt.Tooltip("time:Q", title="Month")
     # Fixed scales, so that only the curves move.
     y = marks.share_axis(_SHARE).scale(domain=[0, curves["at_fourfold_risk"].max()], nice=True)
-    rows = marks.stacked(curves, _LINES, ["tilt", "time"]).iloc[::-1]
+    rows = marks.stacked(curves, _LINES, ["tilt", "time"])
     tips = [month, marks.share_tip("value", "Share")]
     spread = marks.band(curves, x, _SHARE, "at_quarter_risk", "at_fourfold_risk", 0.1, steps=False)
     estimates = marks.lines(rows, list(_LINES.values()), x, y, tips, shape="smooth")

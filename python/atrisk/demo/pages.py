@@ -18,8 +18,8 @@ _RETAIL_CREDIT = (
     "Data: Daqing Chen (2015), Online Retail, UCI Machine Learning Repository, doi:10.24432/C5BW33."
 )
 _LINES = {
-    "truth": Line("True risk", marks.INK, marks.DOTTED),
-    "observed": Line("Observed, where known", marks.INK, marks.DOTTED),
+    "truth": marks.reference_line("True risk"),
+    "observed": marks.reference_line("Observed, where known"),
     "snapshot": Line("Model on the snapshot label", marks.ORANGE, marks.DASHED),
     "hazard": Line("Hazard model", marks.BLUE),
 }
@@ -59,7 +59,7 @@ def _cohort_chart(cohorts: pd.DataFrame, x_title: str, y_title: str) -> alt.Laye
         axis=alt.Axis(labelAngle=0, labelOverlap=True),
     )
     tips = [alt.Tooltip("cohort:N", title="Cohort"), marks.share_tip("value", "Mean risk")]
-    rows = marks.stacked(cohorts, columns, ["cohort"]).iloc[::-1]
+    rows = marks.stacked(cohorts, columns, ["cohort"])
     return marks.finished(marks.lines(rows, list(columns.values()), x, marks.share_axis(y_title), tips))
 
 

@@ -27,6 +27,8 @@ def vintage(study: StudyTables, horizon: float | None = None) -> alt.LayerChart:
     figures = Figures(study, horizon)
     if figures.vintage is None:
         raise AtriskError(f"{study.name} has no dates, so it has no cohorts. Build it with atrisk.spells.")
+    if figures.vintage["incidence"].isna().all():
+        raise AtriskError(f"No cohort of {study.name} is old enough yet. Choose a shorter horizon.")
     return drawing.vintage(figures, figures.vintage)
 
 

@@ -43,7 +43,7 @@ def curve(figures: Figures) -> alt.LayerChart:
         "naive_event_share": Line("Naive: events so far over all", ORANGE, DASHED),
     }
     if figures.counts["n_competing"]:
-        columns["naive_one_minus_km"] = Line("Naive: rivals as censoring", PURPLE, DOTTED)
+        columns["naive_one_minus_km"] = Line("Naive: competing as censored", PURPLE, DOTTED)
     rows = marks.stacked(figures.curve, columns, ["time", "n_risk"])
     return _curves(figures, rows, list(columns.values()), _band(figures, figures.curve, "lower", "upper"))
 
@@ -76,7 +76,7 @@ def sensitivity(figures: Figures) -> alt.LayerChart:
 def vintage(figures: Figures, rows: pd.DataFrame) -> alt.LayerChart:
     cohorts = list(rows["name"].unique())
     cells = rows[["name", "time", "n", "incidence"]].dropna().round(6)
-    top = max(cells["incidence"].max(), 0.01) if len(cells) else 1
+    top = max(cells["incidence"].max(), 0.01)
     base = alt.Chart(cells).encode(
         x=alt.X(
             "time:O",
@@ -142,7 +142,9 @@ def model_comparison(models: ModelFigures) -> alt.LayerChart:
     )
     return marks.finished(
         alt.Chart(pd.DataFrame({"gain": [0]})).mark_rule(color=MUTED).encode(x="gain:Q"),
-        base.mark_rule(color=BLUE, strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.properties(data=gains.dropna().round(6))
+        .mark_rule(color=BLUE, strokeWidth=2)
+        .encode(x="low:Q", x2="high:Q"),
         base.mark_circle(color=BLUE, size=90, opacity=1).encode(
             x=alt.X("gain:Q", title=title, axis=alt.Axis(tickCount=4, title=title))
         ),

@@ -71,7 +71,6 @@ class Figures:
             "event": "exit_type = 'event'",
             "competing": "exit_type = 'competing'",
             "dropout": "exit_type = 'dropout'",
-            "late": "entry > 0",
             "immature": f"followup < {self.horizon!r}",
             "repeating": "repeats and excluded is null",
         }
@@ -80,7 +79,7 @@ class Figures:
         )
         counts = self.study.warehouse.query(
             f"select {columns}, max(unit) as unit, max(as_of) as as_of, max(duration) as longest,"
-            " max(followup) as longest_followup,"
+            " max(followup) as longest_followup, min(entry) as first_entry,"
             " min(case when excluded is null then origin_at end) as first_origin,"
             " max(case when excluded is null then origin_at end) as last_origin"
             f" from {self.study.relation}"

@@ -79,7 +79,8 @@ def _immaturity(figures: Figures) -> Iterator[Finding]:
 def _groups(figures: Figures) -> Iterator[Finding]:
     if not figures.by:
         return
-    groups = figures.groups[figures.groups["n"] >= _SMALLEST_GROUP_NAMED].dropna(subset="incidence")
+    groups = figures.groups
+    groups = groups[(groups["n"] >= _SMALLEST_GROUP_NAMED) & groups["note"].isna()]
     if groups["incidence"].nunique() < 2:
         return
     high, low = groups.iloc[0], groups.iloc[-1]
@@ -143,5 +144,10 @@ def _cautions(figures: Figures) -> Iterator[Finding]:
     now = _now(figures)
     if pd.notna(now["incidence"]) and pd.notna(now["note"]):
         yield Finding("Read the curve with care.", now["note"])
+    if first_entry := figures.counts["first_entry"]:
+        yield Finding(
+            f"Nobody was observed in the first {span(first_entry, figures.unit)}.",
+            "The rate describes those who got that far without an event.",
+        )
     if excluded := figures.counts["n_excluded"]:
         yield Finding(f"{counted(excluded, 'row')} could not be used.", "The next table gives the reasons.")

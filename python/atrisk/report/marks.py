@@ -14,7 +14,7 @@ import pandas as pd
 INK, MUTED, RULE = "#1c2430", "#5b6675", "#e3e7ed"
 BLUE, ORANGE, GREEN, PURPLE = "#1b63b0", "#cf4f12", "#13866b", "#9151a8"
 PALETTE = [BLUE, ORANGE, GREEN, PURPLE, "#b88a00", "#3aa5d1", "#d1588f", MUTED]
-SOLID, DASHED, DOTTED = [1, 0], [7, 4], [2, 3]
+SOLID, DASHED, DOTTED = (1, 0), (7, 4), (2, 3)
 FONT = "Inter, 'Segoe UI', Helvetica, Arial, 'Liberation Sans', sans-serif"
 
 # A longer name is cut short in a legend.
@@ -25,7 +25,13 @@ _LABEL_CHARACTERS = 32
 class Line:
     name: str
     colour: str
-    dash: Sequence[int] = tuple(SOLID)
+    dash: Sequence[int] = SOLID
+    width: float = 2.2
+
+
+def reference_line(name: str) -> Line:
+    """Wide and pale, so that it still shows under an estimate that matches it."""
+    return Line(name, "#c3cad4", width=9)
 
 
 def inert(text: str) -> str:
@@ -75,18 +81,19 @@ def lines(
         columns=alt.ExprRef(f"max(1, floor((width + 30) / {entry_width}))"),
         title=None,
         symbolType="stroke",
-        symbolStrokeWidth=2.5,
         symbolSize=500,
         symbolOpacity=1,
     )
     colours = alt.Scale(domain=names, range=[style.colour for style in styles])
     dashes = alt.Scale(domain=names, range=[list(style.dash) for style in styles])
+    widths = alt.Scale(type="ordinal", domain=names, range=[style.width for style in styles])
     base = alt.Chart(rows[rows["series"].isin(names)].dropna(subset="value").round(6)).encode(
         x=x, y=y, color=alt.Color("series:N", scale=colours, legend=legend)
     )
     return alt.layer(
-        base.mark_line(interpolate="step-after" if shape == "steps" else "linear", strokeWidth=2.2).encode(
-            strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=legend)
+        base.mark_line(interpolate="step-after" if shape == "steps" else "linear").encode(
+            strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=legend),
+            strokeWidth=alt.StrokeWidth("series:O", scale=widths, legend=legend),
         ),
         base.mark_circle(size=45 if shown else 160, opacity=int(shown), aria=False).encode(
             tooltip=[alt.Tooltip("series:N", title="Series"), *tips]
@@ -113,8 +120,9 @@ def horizon_mark(horizon: float, x: alt.X) -> alt.LayerChart:
 
 
 def finished(*layers: alt.Chart | alt.LayerChart, height: int = 280) -> alt.LayerChart:
+    """The layers that have rows, in the shared look. Vega warns of an empty one."""
     return (
-        alt.layer(*layers)
+        alt.layer(*(layer for layer in layers if len(layer.data)))
         .properties(width=620, height=height)
         .configure(font=FONT, background="white")
         .configure_view(stroke=None)

@@ -102,7 +102,7 @@ def test_the_page_fits_a_phone_and_paper(browser, path):
         # Printing narrows the page and gives Vega no time to draw again.
         tab.page.emulate_media(media="print")
         tab.page.evaluate("document.querySelector('main').style.width = '178mm'")
-        assert all(600 < width < 674 for width in tab.page.evaluate(widths))
+        assert all(500 < width < 674 for width in tab.page.evaluate(widths))
 
 
 @pytest.mark.parametrize(

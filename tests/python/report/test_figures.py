@@ -12,6 +12,7 @@ from atrisk.report.figures import MAX_GROUPS, Figures
 from atrisk.report.findings import findings
 from atrisk.report.grid import time_grid
 from atrisk.report.study_page import study_page
+from support.browser import opened
 from support.lab import assert_close, exits
 
 
@@ -82,6 +83,16 @@ def test_unusable_rows_and_an_emptied_risk_set_are_pointed_out(lab):
     text = said(Figures(lab.durations("(0,1]e (2,5]e (2,6]c (3,7]e (5,5]e"), 5))
     assert "1 row could not be used" in text
     assert "The risk set empties" in text
+    assert "Nobody was observed in the first" not in text
+    assert "Nobody was observed in the first 2 days" in said(Figures(lab.durations("(2,5]e (3,6]c"), 5))
+
+
+def test_the_finding_on_groups_rests_on_large_ones(lab):
+    plans = ["a"] * 40 + ["b"] * 40 + ["tiny"]
+    rows = exits("1e " * 30 + "2c " * 40 + "1e " * 11, plan=plans)
+    text = said(Figures(lab.durations(rows), 2, by="plan"))
+    assert "By plan, the rate runs from 25.0% to 75.0%" in text
+    assert "“a” is highest and “b” is lowest. Their limits do not overlap." in text
 
 
 @pytest.mark.engines
@@ -119,6 +130,14 @@ def test_what_cannot_be_reported_is_refused_with_a_remedy(lab):
         charts.lift(study, 1)
     with pytest.raises(AtriskError, match="no usable spell"):
         charts.curve(lab.durations("(5,5]e"), 1)
+
+
+@pytest.mark.parametrize("rows", ["0e", "3c 5c"])
+def test_a_page_with_next_to_nothing_still_draws_cleanly(lab, browser, tmp_path, rows):
+    study = lab.durations(exits(rows, followup=5, plan="a"))
+    with opened(browser, write_report(study, tmp_path / "page.html", 9, by="plan")) as tab:
+        assert "Allowing for censoring" in tab.text("#curve svg")
+        assert tab.complaints == []
 
 
 def test_the_page_does_not_grow_with_the_spells(lab, tmp_path):
