@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from atrisk.warehouse import Warehouse
 
 Columns = str | Sequence[str] | None
 #: Rows of spell_id, model, horizon and risk, or the name of a model or table that holds them.
-Predictions = pd.DataFrame | str
+Predictions: TypeAlias = pd.DataFrame | str
 
 
 def as_list(columns: Columns) -> list[str]:

@@ -20,7 +20,9 @@ horizon_option = click.option(
     type=click.FloatRange(min=0, min_open=True),
     help="In the study's unit. By default, the one in the study's meta.",
 )
-features_option = click.option("--features", help="The feature model. By default, the study's only one.")
+features_option = click.option(
+    "--features", help="The feature model. By default, STUDY_features or the study's only one."
+)
 unit_choice = click.Choice(["hour", "day", "week", "month", "year"])
 
 
@@ -48,6 +50,8 @@ def open_study(connection: "Connection", name: str | None, features: str | None)
         name = studies[0]
     if features is None:
         candidates = connection.feature_models(name)
+        if f"{name}_features" in candidates:
+            candidates = [f"{name}_features"]
         if len(candidates) > 1:
             raise AtriskError(
                 f"{name} has several feature models. Pass --features with one of: {', '.join(candidates)}."

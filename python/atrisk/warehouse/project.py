@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from dbt.adapters.factory import FACTORY
 from dbt.cli.main import dbtRunner
@@ -42,7 +42,7 @@ class Project:
         self._manifest: Any = None
         self._manifest = self.invoke("parse", "--no-write-json")
         self.engine: str = self._manifest.metadata.adapter_type
-        self._adapter: Any = FACTORY.lookup_adapter(self.engine)
+        self._adapter = cast(Any, FACTORY.lookup_adapter(self.engine))
         self._config = self._adapter.config
         self.credentials = self._config.credentials
         self._macros = self._package_macros()
@@ -83,6 +83,8 @@ class Project:
             if on_node and event.info.name == "NodeStart":
                 on_node(event.data.node_info.node_name)
 
+        for node in self._manifest.nodes.values() if self._manifest else []:
+            _forget_compiled(node)
         # A relative DuckDB path follows the working directory.
         with contextlib.chdir(self.directory):
             outcome = dbtRunner(self._manifest, [report]).invoke([*arguments, *self._options])
@@ -102,7 +104,7 @@ class Project:
 
     def _release_database(self) -> None:
         if duckdb := FACTORY.adapters.get("duckdb"):
-            duckdb.ConnectionManager.close_all_connections()  # type: ignore[attr-defined]
+            duckdb.ConnectionManager.close_all_connections()
 
     def render(self, macro: str, *arguments: Any, **named: Any) -> Any:
         if macro not in self._macros:
@@ -166,7 +168,7 @@ class Project:
     ) -> str:
         """A model's full-refresh SQL, with some refs and arguments of the package's macros swapped."""
         node = copy.deepcopy(self.node(name))
-        node.compiled, node.extra_ctes_injected, node.extra_ctes = False, False, []
+        _forget_compiled(node)
         # Each dbt command, for any project, registers a new adapter.
         FACTORY.adapters[self.engine] = self._adapter
         self._adapter.set_macro_resolver(self._manifest)
@@ -186,6 +188,12 @@ class Project:
             )
         self._release_database()
         return str(sql)
+
+
+def _forget_compiled(node: Any) -> None:
+    """dbt would render a compiled node again, but not put its ephemeral parents back in."""
+    if getattr(node, "compiled", False):
+        node.compiled, node.extra_ctes_injected, node.extra_ctes = False, False, []
 
 
 def _with_arguments(macro: Any, given: Mapping[str, Any]) -> Callable[..., Any]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ _STUDY_MACROS = {
     "rewind",
 }
 
-Rows = pd.DataFrame | pa.Table
+Rows: TypeAlias = pd.DataFrame | pa.Table
 
 
 class Warehouse:
@@ -79,8 +79,13 @@ class Warehouse:
         ]
 
     def feature_models(self, study: str) -> list[str]:
-        """The names of the models that call `features_as_of` and ref `study`."""
-        return self.project.models_calling({"features_as_of"}, reading=study)
+        """The models that call `features_as_of` and ref `study`, unless they make spells of their own."""
+        other_spells = self.project.models_calling(_STUDY_MACROS)
+        return [
+            name
+            for name in self.project.models_calling({"features_as_of"}, study)
+            if name not in other_spells
+        ]
 
     def relation(self, name: str) -> str:
         """The relation of a model, seed or snapshot, or of the source `source.table`."""

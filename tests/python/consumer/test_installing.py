@@ -100,6 +100,8 @@ def test_by_local_path_every_macro_works_as_a_view(consumer):
         assert_close(warehouse.query("select label from labels order by spell_id"), [1, 0, None, None])
         assert_close(warehouse.query("select survival from from_a_cte"), 0.5)
         assert_close(warehouse.study("fleeting").kaplan_meier(times=[12]).survival, 0.5)
+        for _ in range(2):
+            warehouse.dbt("run", "--select", "monthly")
         assert set(warehouse.studies()) == {
             "activity",
             "churn",
