@@ -57,7 +57,8 @@ def make_origins(n_subjects: int, timestamps: bool = False, seed: int = 1) -> pd
 def with_range_join(events: pd.DataFrame, references: pd.DataFrame) -> pd.DataFrame:
     import duckdb
 
-    inside = {f"{days}d": f"happened_at > reference_utc - interval {days} days" for days in WINDOW_DAYS}
+    starts = [f"reference_utc - interval {days} days as start_{days}" for days in WINDOW_DAYS]
+    inside = {f"{days}d": f"happened_at > start_{days}" for days in WINDOW_DAYS}
     totals = [
         f"count(case when {condition} then happened_at end) as orders_count_{suffix},"
         f" coalesce(sum(case when {condition} then amount end), 0) as orders_sum_amount_{suffix}"
@@ -70,7 +71,7 @@ def with_range_join(events: pd.DataFrame, references: pd.DataFrame) -> pd.DataFr
             f"""
             select spell_id, {", ".join(totals)},
                 cast(reference_utc as date) - cast(max(happened_at) as date) as orders_days_since_last
-            from spells
+            from (select *, {", ".join(starts)} from spells) as spells
             left join events on spells.subject_id = events.subject_id and happened_at <= reference_utc
             group by spell_id, reference_utc
             """
