@@ -1,6 +1,6 @@
 """Cross-validated Brier scores of our models and of the peers', on public data.
 
-Usage: python benchmarks/accuracy/model_real_data.py REFERENCE_FOLDER peer_risks.csv
+Usage: python benchmarks/accuracy/model_real_data.py REFERENCE_FOLDER PEER_RISKS.csv ...
 
 model_peer_risks.py writes the peers' risks. One macro judges all of them, on the same folds.
 """
@@ -48,9 +48,9 @@ def print_row(*cells):
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def main(reference, peer_risks):
+def main(reference, *peer_risks):
     warnings.simplefilter("ignore", atrisk.AtriskWarning)
-    peers, every_score = pd.read_csv(peer_risks), {}
+    peers, every_score = pd.concat(map(pd.read_csv, peer_risks)), {}
     print_row(
         "Set", "Horizon", "Null", "Our best", "Brier", "Peers' best", "Brier", "Difference", "Paired SE"
     )

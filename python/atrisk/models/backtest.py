@@ -18,7 +18,14 @@ from atrisk.models.importance import feature_importance
 from atrisk.models.model import Model, NewLevelWarning
 from atrisk.models.predictions import predict_study
 from atrisk.models.splits import MIN_TEST_OUTCOMES, Split, split_by_subject, splits_in_time
-from atrisk.models.training_data import feature_names, is_landmarks, narrowed, overview_of, require_memory
+from atrisk.models.training_data import (
+    feature_names,
+    has_spell,
+    is_landmarks,
+    narrowed,
+    overview_of,
+    require_memory,
+)
 from atrisk.tables import StudyTables
 
 # The names of the two references. The first is compare_models' own: one risk for all, the test set's rate.
@@ -194,14 +201,12 @@ def _test_candidates(
 def _entrants(train: StudyTables, recipes: list[Recipe]) -> dict[str, tuple[Recipe, list[str]]]:
     features = feature_names(train)
     entrants = {recipe.name: (replace(recipe, curve_to=None), features) for recipe in recipes}
-    if has_recency(train):
-        entrants[RECENCY] = (Recipe("ipcw", recipes[0].horizon, "boosted", "marginal"), ["days_inactive"])
+    if is_landmarks(train) and has_spell(train, "days_inactive is not null"):
+        entrants[RECENCY] = (
+            Recipe("fixed_horizon", recipes[0].horizon, "boosted", "marginal"),
+            ["days_inactive"],
+        )
     return entrants
-
-
-def has_recency(study: StudyTables) -> bool:
-    known = f"select 1 from {study.relation} where days_inactive is not null limit 1"
-    return is_landmarks(study) and not study.warehouse.query(known).empty
 
 
 def _choose(recipes: list[Recipe], evaluation: pd.DataFrame, comparison: pd.DataFrame) -> Recipe:

@@ -22,6 +22,7 @@ from atrisk.models.training_data import (
     SPAN_COLUMNS,
     StudyT,
     fetch_with_features,
+    has_spell,
     require_memory,
     spans_of,
 )
@@ -82,7 +83,7 @@ def _fit_bands(
     warehouse = study.warehouse
     spells = f"select * from {study.relation} where excluded is null and entry = 0"
     censored = f"exit_type in ('dropout', 'administrative') and duration < {horizon!r}"
-    if warehouse.query(f"select 1 from ({spells}) as spells where {censored} limit 1").empty:
+    if not has_spell(study, f"entry = 0 and {censored}"):
         return None
 
     # The same study with the roles swapped: censoring is its event.

@@ -205,6 +205,11 @@ class _Training:
             study = banded.study
             if banded.weights_by:
                 self.notes.append("Censoring is modelled on the features, so the weights depend on them.")
+            if banded.weights_by and is_ipcw and self.recipe.estimator != "linear" and is_landmarks(study):
+                self.notes.append(
+                    "Features such as tenure can single out the latest landmarks, of which ipcw sees only "
+                    "the events. A flexible model may then overstate the risk; prefer another construction."
+                )
             if banded.unobservable:
                 study = narrowed(study, f"{BAND} <> {UNOBSERVABLE}")
                 self.notes.append(
@@ -246,12 +251,14 @@ class _Training:
         return classifiers.fit_classifier(self.recipe.estimator, inputs, label, weight, _subjects(rows))
 
     def _card(self, spells: int, events: int) -> ModelCard:
-        start = "the landmark" if is_landmarks(self.study) else "the origin"
+        declared = self.study.declared
+        event = declared.get("event_name", f"the event of {self.study.name}")
+        start = declared.get("origin_name", "the landmark" if is_landmarks(self.study) else "the origin")
         within = self._span(self.recipe.horizon)
         return ModelCard(
             construction=self.recipe.construction,
             estimator=classifiers.name_of(self.recipe.estimator),
-            sentence=f"The event of {self.study.name} happens within {within} of {start}.",
+            sentence=f"The label is 1 if {event} happens within {within} of {start}.",
             horizon=float(self.recipe.horizon),
             curve_to=self.recipe.reach,
             unit=self.overview.unit,

@@ -6,7 +6,7 @@ import datetime
 from dataclasses import dataclass
 
 from atrisk.errors import AtriskError
-from atrisk.models.training_data import among_subjects, is_landmarks, narrowed
+from atrisk.models.training_data import among_subjects, has_spell, is_landmarks, narrowed
 from atrisk.tables import StudyTables
 
 # A test set has at least this many events, and as many known survivors.
@@ -61,10 +61,6 @@ def splits_in_time(study: StudyTables, horizon: float, count: int) -> list[Split
 
 def _has_history(train: StudyTables, horizon: float) -> bool:
     """Whether, by the split, some spell had lasted a whole horizon and some event had come within one."""
-    return bool(
-        train.warehouse.arrow(
-            f"select max(duration) >= {horizon!r}"
-            f" and min(case when exit_type = 'event' then duration end) <= {horizon!r} as has_history"
-            f" from {train.relation} where excluded is null"
-        )["has_history"][0].as_py()
+    return has_spell(train, f"duration >= {horizon!r}") and has_spell(
+        train, f"exit_type = 'event' and duration <= {horizon!r}"
     )

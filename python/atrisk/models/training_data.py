@@ -50,7 +50,15 @@ def feature_names(study: StudyTables) -> list[str]:
 
 
 def is_landmarks(study: StudyTables) -> bool:
-    return {"tenure", "days_inactive"} <= set(study.spell_columns)
+    """Any study may keep columns of these names, but a landmark's clock also starts after its own day."""
+    if not {"tenure", "days_inactive"} <= set(study.spell_columns):
+        return False
+    return has_spell(study, "origin_utc > reference_utc")
+
+
+def has_spell(study: StudyTables, condition: str) -> bool:
+    query = f"select 1 as found from {study.relation} where excluded is null and {condition} limit 1"
+    return study.warehouse.arrow(query).num_rows > 0
 
 
 def narrowed(study: StudyT, condition: str) -> StudyT:

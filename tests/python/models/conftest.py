@@ -4,10 +4,10 @@ import pytest
 
 
 @pytest.fixture
-def mixed_rows():
+def mixed_rows(request):
     """Spells with every awkward kind of feature, a competing event, dropout and young spells."""
     rng = np.random.default_rng(0)
-    n = 1500
+    n = getattr(request, "param", 1500)
     x, plan = rng.normal(size=n), rng.choice(["basic", "pro", "o'brien {{ x }}"], n)
     times = np.column_stack(
         [

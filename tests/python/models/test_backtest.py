@@ -8,6 +8,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from atrisk.errors import AtriskError
 from atrisk.models.backtest import candidates, run_backtest
 from atrisk.models.splits import split_by_subject, splits_in_time
+from atrisk.models.training_data import is_landmarks
+from atrisk.tables import StudyTables
 
 
 def churn(lab, customers):
@@ -98,6 +100,12 @@ def test_a_split_by_subject_keeps_a_subjects_landmarks_together(lab, customers):
     assert len(train) + len(test) == len(landmarks.spells())
     assert test["subject_id"].duplicated().any()
     assert set(train["subject_id"]).isdisjoint(test["subject_id"])
+
+
+def test_kept_columns_with_a_landmarks_names_do_not_make_a_study_landmarks(lab, customers):
+    columns = "*, 1 as tenure, 1 as days_inactive"
+    lookalike = lab.table(f"select {columns} from {churn(lab, customers[:10]).relation}")
+    assert not is_landmarks(StudyTables(lab.warehouse, "lookalike", lookalike))
 
 
 def test_a_candidate_that_cannot_be_fitted_is_reported_and_the_rest_go_on(study_of, mixed_rows):

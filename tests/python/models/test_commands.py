@@ -19,7 +19,7 @@ from atrisk.models.model import Model
 MODELS = {
     "customers": "select * from {{ target.schema }}.raw_customers",
     "orders": "select * from {{ target.schema }}.raw_orders",
-    "churn": """{{ config(materialized='table', meta={'atrisk': {'horizon': 3}}) }}
+    "churn": """{{ config(materialized='table', meta={'atrisk': {'horizon': 3, 'event_name': 'churn'}}) }}
         {{ atrisk.spells(ref('customers'), 'customer_id', 'signed_up_on', 'churned_on', '2025-12-31',
                          unit='month', keep=['seats', 'plan']) }}""",
     "churn_scores": "{{ atrisk.stored_scores(ref('churn')) }}",
@@ -31,7 +31,8 @@ MODELS = {
         {{ atrisk.features_as_of(ref('quarterly'), keep=['seats', 'plan', 'tenure'],
            sources=[atrisk.event_features(ref('orders'), 'orders', 'customer_id', 'ordered_on')]) }}""",
     "quarterly_features": "select o.*, seats * 2 as licences from {{ ref('quarterly_orders') }} as o",
-    "leaky_features": """select spell_id, seats, _orders_last_seen_at + interval '1 year' as _orders_last_seen_at
+    "leaky_features": """select spell_id, seats,
+        _orders_last_seen_at + interval '1 year' as _orders_last_seen_at
         from {{ ref('quarterly_orders') }}""",
 }
 
@@ -76,7 +77,7 @@ def test_fit_then_score_an_origin_study(connection, customers, capsys):
     assert code == 0, progress
     fitted = json.loads(output)
     assert "Refitting hazard" in progress
-    assert fitted["card"]["sentence"] == "The event of churn happens within 3 months of the origin."
+    assert fitted["card"]["sentence"] == "The label is 1 if churn happens within 3 months of the origin."
     study = connection.study("churn")
     briers = [row["brier"] for row in fitted["evaluation"]]
     assert study.evaluate("churn_predictions")["brier"].tolist() == pytest.approx(briers)

@@ -203,6 +203,7 @@ def test_a_period_ends_on_the_horizon(horizon, estimator, width):
 
 
 @pytest.mark.parametrize("estimator", ["linear", "boosted"])
+@pytest.mark.parametrize("mixed_rows", [10_000], indirect=True)
 def test_a_longer_curve_leaves_the_risk_within_the_horizon_alone(study_of, mixed_rows, estimator):
     study = study_of(mixed_rows)
     short, long = (fit(study, "hazard", 2, estimator=estimator, curve_to=reach) for reach in (2, 6))

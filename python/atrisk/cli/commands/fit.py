@@ -100,7 +100,7 @@ def command(
         shown = {name: getattr(result, name) for name in ("split_dates", *_TABLES, "notes")} if result else {}
         print_json({"model": model.card.name, "path": path, "card": dataclasses.asdict(model.card)} | shown)
         return 0
-    click.echo(f"Label: {model.card.sentence}")
+    click.echo(model.card.sentence)
     if result:
         _print_backtest(result)
     click.echo(f"Saved {model.card.name}, trained on {model.card.n_spells:,} spells, to {path}.")
