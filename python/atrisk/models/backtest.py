@@ -7,6 +7,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
@@ -79,7 +80,7 @@ def candidates(
     return recipes
 
 
-def _several(given: object, default: Sequence[str]) -> Sequence:
+def _several(given: Any, default: Sequence[str]) -> Sequence:
     if isinstance(given, list | tuple):
         return given or default
     return default if given is None else [given]
@@ -88,7 +89,8 @@ def _several(given: object, default: Sequence[str]) -> Sequence:
 def run_backtest(
     study: StudyTables, recipes: list[Recipe], n_splits: int, on_step: Callable[[str], None]
 ) -> Backtest:
-    horizon, notes = recipes[0].horizon, []
+    horizon = recipes[0].horizon
+    notes: list[str] = []
     # The refit needs the most memory, and it comes last.
     require_memory(overview_of(study).spells, len(feature_names(study)))
     on_step("Choosing the split")

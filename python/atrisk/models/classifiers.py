@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from atrisk.errors import AtriskError
 
 BUILT_IN = ("linear", "boosted")
 # The name of a built-in choice, or any scikit-learn classifier.
-Estimator = str | BaseEstimator
+Estimator: TypeAlias = str | BaseEstimator
 
 # A small table cannot spare the fifth that chose the number of trees, so it is fitted again whole.
 _REFIT_BELOW_ROWS = 50_000

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from atrisk.models.spans import Spans
 # exp(-40) is below the rounding error of 1, so this rate is a certain event that still does arithmetic.
 _CERTAIN_RATE = 40.0
 
-Inputs = np.ndarray | pd.DataFrame
+Inputs: TypeAlias = np.ndarray | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class HazardCurve:
         streams = [[part.rates(inputs, periods) for part in cause] for cause in self.causes]
         incidence, event_free = np.zeros(end.shape), np.ones(end.shape)
         for period in periods:
-            rates = np.minimum([sum(map(next, cause)) for cause in streams], _CERTAIN_RATE)[:, :, None]
+            rates = np.array([sum(map(next, cause)) for cause in streams]).clip(max=_CERTAIN_RATE)[:, :, None]
             total = np.maximum(rates.sum(axis=0), 1e-300)
             covered = np.maximum(np.minimum(end, period) - np.maximum(start, period - 1), 0)
             leaving = event_free * -np.expm1(-total * covered)
