@@ -27,7 +27,7 @@
 {% macro _rounded(value, digits=1) -%}
     case
         when {{ value }} = floor({{ value }})
-        then {{ atrisk._as_text("cast(" ~ value ~ " as bigint)") }}
+        then {{ atrisk._with_commas("cast(" ~ value ~ " as bigint)") }}
         else {{ atrisk._as_text("cast(" ~ value ~ " as decimal(30, " ~ digits ~ "))") }}
     end
 {%- endmacro %}

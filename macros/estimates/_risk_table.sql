@@ -32,34 +32,27 @@
             group by {{ by }}, entry, duration, exit_type
         ),
 
-        entry_counts as (
-            select {{ by }}, entry, cast(sum(n_spells) as bigint) as n_spells
-            from exit_counts
-            group by {{ by }}, entry
-        ),
-
+        {# Both ends come from one pass, because Spark plans a CTE again for each reader. #}
         changes as (
             select
                 {{ by }},
-                duration as time,
+                case when is_exit = 1 then duration else entry end as time,
                 exit_type,
-                n_spells as n_exit,
-                0 as n_entry,
+                n_spells * is_exit as n_exit,
+                n_spells * (1 - is_exit) as n_entry,
                 0 as on_grid
             from exit_counts
-            union all
-            select {{ by }}, entry, null, 0, n_spells, 0
-            from entry_counts
+            cross join (values (0), (1)) as ends(is_exit)
             {% if times is not none %}
                 union all
                 select {{ by }}, time, null, 0, 0, 1
-                from (select distinct {{ by }} from entry_counts) as present
+                from (select distinct {{ by }} from exit_counts) as present
                 cross join ({{ atrisk._numbers(times, "time") }}) as grid
                 where
                     {{
                         atrisk._within_row_limit(
                             "kaplan_meier and the other curves",
-                            "(select distinct " ~ by ~ " from entry_counts) as present",
+                            "(select distinct " ~ by ~ " from exit_counts) as present",
                             times | length,
                             "Use fewer groups or fewer `times`.",
                         )

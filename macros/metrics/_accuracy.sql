@@ -38,19 +38,25 @@
             ),
         {% endfor %}
 
-        {% set estimates %}
+        {# Not `_shared`: Spark's optimizer fails when it prunes this one's columns. #}
+        estimates as (
             select
                 totals.*
-                {%- for side in sides %},
-                    coalesce({{ side }}mean_error, event_rate * (1 - event_rate)) as {{ side }}brier,
-                    {{ atrisk._ratio(side ~ "concordant", "event_weight * control_weight") }} as {{ side }}auc
+                {%- for side in sides %}
+                    ,
+                    coalesce(
+                        {{ side }}mean_error, event_rate * (1 - event_rate)
+                    ) as {{ side }}brier,
+                    {{ atrisk._ratio(side ~ "concordant", "event_weight * control_weight") }}
+                    as {{ side }}auc
                 {%- endfor %}
             from totals
             {% for side in sides %}
-                left join {{ side }}ordered_pairs on {{ atrisk._equal("totals", side ~ "ordered_pairs", keys) }}
+                left join
+                    {{ side }}ordered_pairs
+                    on {{ atrisk._equal("totals", side ~ "ordered_pairs", keys) }}
             {% endfor %}
-        {% endset %}
-        estimates as ({{ atrisk._shared(estimates) }}),
+        ),
 
         {% set terms %}
             select
@@ -58,8 +64,8 @@
                 stratum,
                 subject_id,
                 duration,
- uncensored_before,
- is_censored,
+                uncensored_before,
+                is_censored,
                 clustered,
                 weight / nullif(total_weight, 0) * (
                     {% for side in sides %}

@@ -4,10 +4,11 @@
     duration and exit_type cut at the horizon. Both know a cell, and a stratum of it, by a number,
     which sorts and joins much faster than its keys.
     From here on spells are joined with `left join`, though all match: Postgres expects one row from
-    an left join on several keys, and then loops over every pair in the next join.
+    an inner join on several keys, and then loops over every pair in the next join.
 #}
 {% macro _scoring(metric, late_entrants=false) -%}
-    {% set by, keys = metric.cell_keys | join(", "), metric.cell_keys + metric.strata.aliases -%}
+    {% set keys = metric.cell_keys + metric.strata.aliases -%}
+    {% set numbers = {"cell": metric.cell_keys, "stratum": keys} -%}
     screened as ({{ atrisk._shared(atrisk._screened_predictions(metric, late_entrants)) }}),
 
     {% set tallies %}
@@ -17,8 +18,8 @@
             count(*) as n_spells,
             sum(n_copies) as n_predictions,
             sum(risk) as total_risk,
-            cast(dense_rank() over (order by {{ by }}) as int) as cell,
-            cast(dense_rank() over (order by {{ keys | join(", ") }}) as int) as stratum
+            {{ atrisk._key_number(numbers.cell) }} as cell,
+            {{ atrisk._key_number(numbers.stratum) }} as stratum
         from screened
         group by {{ keys | join(", ") }}, problem
     {% endset %}
@@ -44,8 +45,7 @@
             followup,
             {{ "given_weight," if metric.get("censoring_weight") }}
             risk
-        from screened
-        left join strata on {{ atrisk._matching("screened", "strata", keys) }}
+        from {{ atrisk._with_key_numbers("screened", "strata", keys, numbers) }}
         where is_usable
     )
 {%- endmacro %}
