@@ -10,5 +10,5 @@
             }}
         from {{ relation }}
     )
-    = 0
+    <> 1
 {%- endmacro %}

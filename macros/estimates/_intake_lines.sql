@@ -1,8 +1,11 @@
-{# SQL for `template` with each {} filled by one of the other arguments, which are SQL. NULL if any is. #}
+{# SQL for `template` with each {} filled by one of the other arguments: SQL for text, or a count. NULL if any is. #}
 {% macro _sentence(template) -%}
     {% for words in template.split("{}") -%}
         {{ atrisk._text(words) }}
-        {%- if not loop.last %} || {{ atrisk._as_text(varargs[loop.index0]) }} || {% endif %}
+        {%- if not loop.last %}
+            || {% set value = varargs[loop.index0] %}
+            {{ (atrisk._rounded(value) if value.startswith("n_") else value) }} ||
+        {% endif %}
     {%- endfor %}
 {%- endmacro %}
 

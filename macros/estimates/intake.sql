@@ -160,7 +160,7 @@
                             'How many rows are left without ' || excluded || '?',
                             {{
                                 atrisk._sentence(
-                                    "{} are left, after {} are taken out.", "n_kept", "n_excluded"
+                                    "{} left, and {} taken out.", "n_kept", "n_excluded"
                                 )
                             }},
                             {{ atrisk._double("n_kept") }}

@@ -77,7 +77,8 @@
     {% for sql in competing.values() %}, {{ sql }} as competing_{{ loop.index }}_given{% endfor %}
 {%- endmacro %}
 
-{# Stops a macro that needs dates on a study made from durations. Always true otherwise. #}
+{# Stops a macro that needs dates on a study made from durations. Otherwise true; Postgres
+   would expect few rows to pass `= 0`. #}
 {% macro _require_dates(macro_name) -%}
     {{
         atrisk._stop_if(
@@ -87,5 +88,5 @@
             ~ ": this study was built from durations and has no dates. Build it with atrisk.spells.",
         )
     }}
-    = 0
+    <> 1
 {%- endmacro %}

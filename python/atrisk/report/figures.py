@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -191,7 +192,7 @@ class Figures:
             f"select * from {stored} where horizon = {warehouse.sql('_double', repr(repr(horizon)))}"
         )
 
-        def metric(macro: str, **options: object) -> pd.DataFrame:
+        def metric(macro: str, **options: Any) -> pd.DataFrame:
             return warehouse.query(study.sql(macro, predictions=chosen, **options))
 
         comparison = metric("compare_models")

@@ -6,7 +6,7 @@ Users' text reaches a chart only as data, never as a field name, a title or part
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, cast
 
 import altair as alt
 import pandas as pd
@@ -90,7 +90,7 @@ def lines(
     base = alt.Chart(rows[rows["series"].isin(names)].dropna(subset="value").round(6)).encode(
         x=x, y=y, color=alt.Color("series:N", scale=colours, legend=legend)
     )
-    return alt.layer(
+    return _layered(
         base.mark_line(interpolate="step-after" if shape == "steps" else "linear").encode(
             strokeDash=alt.StrokeDash("series:N", scale=dashes, legend=legend),
             strokeWidth=alt.StrokeWidth("series:O", scale=widths, legend=legend),
@@ -99,6 +99,10 @@ def lines(
             tooltip=[alt.Tooltip("series:N", title="Series"), *tips]
         ),
     )
+
+
+def _layered(*layers: alt.Chart | alt.LayerChart) -> alt.LayerChart:
+    return cast(alt.LayerChart, alt.layer(*layers))
 
 
 def band(
@@ -113,7 +117,7 @@ def band(
 
 def horizon_mark(horizon: float, x: alt.X) -> alt.LayerChart:
     base = alt.Chart(pd.DataFrame({"time": [horizon]})).encode(x=x)
-    return alt.layer(
+    return _layered(
         base.mark_rule(color=MUTED, strokeDash=DOTTED),
         base.mark_text(text="horizon", color=MUTED, align="right", baseline="top", dx=-4, y=2),
     )
@@ -122,7 +126,7 @@ def horizon_mark(horizon: float, x: alt.X) -> alt.LayerChart:
 def finished(*layers: alt.Chart | alt.LayerChart, height: int = 280) -> alt.LayerChart:
     """The layers that have rows, in the shared look. Vega warns of an empty one."""
     return (
-        alt.layer(*(layer for layer in layers if len(layer.data)))
+        _layered(*(layer for layer in layers if len(cast(pd.DataFrame, layer.data))))
         .properties(width=620, height=height)
         .configure(font=FONT, background="white")
         .configure_view(stroke=None)

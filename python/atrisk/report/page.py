@@ -78,7 +78,7 @@ class Page:
             page=self,
             slider_signal=SLIDER,
             version=version("atrisk"),
-            vega=vl_convert.javascript_bundle(vl_version=alt.VEGALITE_VERSION.rpartition(".")[0]),
+            vega=vl_convert.javascript_bundle(None, vl_version=alt.VEGALITE_VERSION.rpartition(".")[0]),
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(html, encoding="utf-8")

@@ -77,10 +77,12 @@ class SparkEngine(Engine):
         incoming, previous = _sibling(table, "__incoming"), _sibling(table, "__previous")
         self.execute(f"drop table if exists {incoming}")
         self.execute(f"create table {incoming} as select * from {staged}")
-        if self.exists(table):
-            self.execute(f"alter table {table} rename to {previous}")
-        self.execute(f"alter table {incoming} rename to {table}")
-        self.execute(f"drop table if exists {previous}")
+        try:
+            if self.exists(table):
+                self.execute(f"alter table {table} rename to {previous}")
+            self.execute(f"alter table {incoming} rename to {table}")
+        finally:
+            self.recover(table)
 
     def replace_rows(self, table: str, staged: str, columns: str, where: str) -> None:
         if self._is_empty(f"{table} where {where}"):
@@ -90,13 +92,14 @@ class SparkEngine(Engine):
         self.replace_table(table, f"({kept} union all select {columns} from {staged})")
 
     def recover(self, table: str) -> None:
-        previous = _sibling(table, "__previous")
-        if not self.exists(previous):
+        # Not `self.exists`, which takes any failure for a missing table.
+        exists, previous = self._session.catalog.tableExists, _sibling(table, "__previous")
+        if not exists(previous):
             return
-        # dbt may have put an empty table in the gap between the two renames.
-        if self.exists(table) and not self._is_empty(table):
+        if not exists(_sibling(table, "__incoming")):
             self.execute(f"drop table {previous}")
         else:
+            # The write stopped between the two renames, and dbt may since have made an empty table.
             self.execute(f"drop table if exists {table}")
             self.execute(f"alter table {previous} rename to {table}")
 

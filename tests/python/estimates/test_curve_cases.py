@@ -3,9 +3,8 @@
 import pandas as pd
 import pytest
 
-from support.lab import assert_close, exits
-
 from atrisk import AtriskError
+from support.lab import assert_close, exits
 
 pytestmark = pytest.mark.engines
 
@@ -138,7 +137,7 @@ def test_intake_answers_what_it_can_and_marks_the_rest(lab):
     assert table.answer["sensitivity"].startswith(
         "Between 20.0%, if no dropout went on to have it, and 40.0%"
     )
-    assert table.answer["exclusion"] == "5 are left, after 1 are taken out."
+    assert table.answer["exclusion"] == "5 left, and 1 taken out."
     assert_close(
         table.value[["rate", "censoring", "at_risk", "median", "rmst", "rows"]], [0.2, 1 / 3, 1, 3, 3, 6]
     )

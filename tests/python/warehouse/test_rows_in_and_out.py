@@ -1,4 +1,5 @@
 import datetime
+import itertools
 
 import pandas as pd
 import pytest
@@ -66,3 +67,44 @@ def test_a_write_is_all_or_nothing(lab):
     warehouse.write("written", warehouse.batches(f"select * from {source}", rows=2), replacing="day = 2")
     warehouse.write("written", pd.DataFrame({"score": [30], "day": [3]}), replacing="day = 3")
     assert stored() == [(1, 10), (2, 1), (2, 2), (2, 3), (3, 30)]
+
+
+@pytest.mark.spark_short
+def test_a_write_that_dies_at_any_statement_loses_no_earlier_rows(warehouse, monkeypatch):
+    old, new = [(1, 10), (2, 20)], [(1, 10), (2, 21)]
+    table, engine = warehouse.table("dying"), type(warehouse._connection)
+    execute = engine.execute
+
+    def write(rows, replacing=None):
+        warehouse.write("dying", pd.DataFrame(rows, columns=["day", "score"]), replacing)
+
+    def dies_after(n_statements):
+        allowed = iter(range(n_statements))
+
+        def execute_or_die(self, sql):
+            if next(allowed, None) is None:
+                raise SystemExit
+            execute(self, sql)
+
+        with monkeypatch.context() as patch:
+            patch.setattr(engine, "execute", execute_or_die)
+            try:
+                write(new[1:], "day = 2")
+            except SystemExit:
+                warehouse.close()
+                return True
+        return False
+
+    for n_statements in itertools.count():
+        write(old)
+        if not dies_after(n_statements):
+            break
+        # What `dbt run` does for a score table that is missing.
+        warehouse.execute(
+            f"create table if not exists {table} as select cast(0 as bigint) as day, "
+            "cast(0 as bigint) as score where false"
+        )
+        write([(3, 30)], "day = 3")
+        stored = sorted(warehouse.query(f"select * from {table}").itertuples(index=False))
+        assert stored in ([*old, (3, 30)], [*new, (3, 30)])
+    assert n_statements >= 4
