@@ -74,11 +74,13 @@ class Page:
             lstrip_blocks=True,
         )
         templates.filters["spec"] = _filling_its_container
+        vega_lite = alt.VEGALITE_VERSION.rpartition(".")[0]
         html = templates.get_template("page.html").render(
             page=self,
             slider_signal=SLIDER,
             version=version("atrisk"),
-            vega=vl_convert.javascript_bundle(None, vl_version=alt.VEGALITE_VERSION.rpartition(".")[0]),
+            # The library's type stub omits the default of `snippet`.
+            vega=vl_convert.javascript_bundle(vl_version=vega_lite),  # type: ignore[call-arg]
         )
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(html, encoding="utf-8")
