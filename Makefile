@@ -30,11 +30,11 @@ test: setup
 test-engines: test-postgres test-spark
 
 test-postgres: setup-engines
-	$(PYTEST) --engine postgres -m engines --numprocesses 2 --dist loadfile
+	$(PYTEST) --engine=postgres -m engines --numprocesses 2 --dist loadfile
 
 SPARK_TESTS ?= engines
 test-spark: setup-engines
-	$(PYTEST) --engine spark -m $(SPARK_TESTS)
+	$(PYTEST) --engine=spark -m $(SPARK_TESTS)
 
 # dbt-core 1.12 lies outside the lock, because plain pip cannot install it on a closed network.
 test-next-dbt: setup
