@@ -90,7 +90,10 @@ def spark(master="local[2]", **settings):
 # On tiny tables, compiling and printing plans is nearly all of Spark's time.
 SPARK_FOR_TINY_TABLES = {
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.buffer.pageSize": "256k",
     "spark.sql.adaptive.enabled": "false",
+    "spark.sql.autoBroadcastJoinThreshold": "-1",
+    "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.codegen.wholeStage": "false",
     "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     "spark.sql.ui.explainMode": "simple",
