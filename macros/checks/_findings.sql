@@ -52,25 +52,6 @@
         {% endfor %} finding_number
 {%- endmacro %}
 
-{# Text as SQL, with the value of a column in place of [n], [rate percent] or [names text]. #}
-{% macro _message(text) %}
-    {% set parts = [] %}
-    {% for words, column, style in modules.re.findall(
-        "([^\\[]*)(?:\\[(\\w+) ?(\\w*)\\]|$)", text
-    ) %}
-        {% if words %} {% do parts.append(atrisk._text(words)) %} {% endif %}
-        {% if column %}
-            {% set value = (
-                column
-                if style == "text"
-                else atrisk._percent(column) if style else atrisk._rounded(column)
-            ) %}
-            {% do parts.append("coalesce(" ~ value ~ ", 'unknown')") %}
-        {% endif %}
-    {% endfor %}
-    {{ return(parts | join(" || ")) }}
-{% endmacro %}
-
 {# An aggregate: "a, c", those of `names` whose row (numbered by `number`) meets `condition`. NULL if none does. #}
 {% macro _names_where(condition, number, names) -%}
     nullif(

@@ -23,19 +23,6 @@
 {# The standard normal quantile for 95% limits. #}
 {% macro _z() -%} {{ atrisk._double("1.959963984540054") }} {%- endmacro %}
 
-{# A number as text for a sentence, with no trailing ".0". #}
-{% macro _rounded(value, digits=1) -%}
-    case
-        when {{ value }} = floor({{ value }})
-        then {{ atrisk._with_commas("cast(" ~ value ~ " as bigint)") }}
-        else {{ atrisk._as_text("cast(" ~ value ~ " as decimal(30, " ~ digits ~ "))") }}
-    end
-{%- endmacro %}
-
-{% macro _percent(share) -%}
-    ({{ atrisk._as_text("cast(100 * (" ~ share ~ ") as decimal(30, 1))") }} || '%')
-{%- endmacro %}
-
 {# `over` for a running total within `keys`. #}
 {% macro _so_far(keys, order="time") -%}
     over (partition by {{ keys | join(", ") }} order by {{ order }} rows unbounded preceding)

@@ -1,14 +1,3 @@
-{# SQL for `template` with each {} filled by one of the other arguments: SQL for text, or a count. NULL if any is. #}
-{% macro _sentence(template) -%}
-    {% for words in template.split("{}") -%}
-        {{ atrisk._text(words) }}
-        {%- if not loop.last %}
-            || {% set value = varargs[loop.index0] %}
-            {{ (atrisk._rounded(value) if value.startswith("n_") else value) }} ||
-        {% endif %}
-    {%- endfor %}
-{%- endmacro %}
-
 {# The lines of the intake table, as SQL over its `facts`. #}
 {% macro _intake_lines(
     horizon, event_name, origin_name, dropout_meaning, independence, reporting_delay

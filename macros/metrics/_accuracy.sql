@@ -116,7 +116,7 @@
         case when obstacle is null then brier_se end as brier_se,
         case when obstacle is null then auc_se end as auc_se,
         coalesce(
-            obstacle, {{ atrisk._sentences([atrisk._one_class_note("AUC"), "errors_note"]) }}
+            obstacle, {{ atrisk._note([atrisk._one_class_note("AUC"), "errors_note"]) }}
         ) as accuracy_note
     from estimates
     left join errors on {{ atrisk._equal("estimates", "errors", keys) }}

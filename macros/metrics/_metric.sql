@@ -38,16 +38,6 @@
     }}
 {% endmacro %}
 
-{# The sentences that are not NULL as one note, or NULL. #}
-{% macro _sentences(sentences) -%}
-    nullif(concat_ws(' ', {{ sentences | join(", ") }}), '')
-{%- endmacro %}
-
-{# "label: 3." where the count is above 0, else NULL. #}
-{% macro _counted(label, count) -%}
-    case when {{ count }} > 0 then '{{ label }}: ' || {{ atrisk._as_text(count) }} || '.' end
-{%- endmacro %}
-
 {# A join condition on keys that are never NULL. #}
 {% macro _equal(left, right, keys) -%}
     {% for key in keys %}

@@ -103,7 +103,7 @@
         n_usable,
         n_immature,
         {{ atrisk._ratio("total_immature_risk", "n_immature") }} as mean_immature_risk,
-        {{ atrisk._sentences(sentences) }} as left_out
+        {{ atrisk._note(sentences) }} as left_out
     from counts
     where n_matched > 0 or n_groups = 1
 {%- endmacro %}

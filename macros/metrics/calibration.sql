@@ -131,7 +131,7 @@
                     case when obstacle is null then event_rate end as event_rate,
                     {{ std_err }} as std_err,
                     {{ atrisk._share_limits("event_rate", std_err) }},
-                    {{ atrisk._sentences(["obstacle", "errors_note", "left_out"]) }} as note
+                    {{ atrisk._note(["obstacle", "errors_note", "left_out"]) }} as note
                 from cells
                 left join totals on cells.cell = totals.cell
                 left join errors on {{ atrisk._equal("totals", "errors", keys) }}

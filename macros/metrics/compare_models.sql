@@ -91,7 +91,7 @@
                         {{ difference }}
                         + {{ atrisk._z() }} * {{ score }}_se as {{ score }}_difference_upper,
                     {% endfor %}
-                    {{ atrisk._sentences(["accuracy_note", "left_out", unpaired]) }} as note
+                    {{ atrisk._note(["accuracy_note", "left_out", unpaired]) }} as note
                 from comparisons
                 left join accuracy on {{ atrisk._equal("comparisons", "accuracy", keys) }}
             ) as compare_models

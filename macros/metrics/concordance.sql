@@ -181,7 +181,7 @@
                     harrell_c_to_horizon,
                     case when obstacle is null then uno_c end as uno_c,
                     {{
-                        atrisk._sentences(
+                        atrisk._note(
                             [
                                 "case when n_usable > 0 and harrell_c_to_horizon is null then 'No event by the horizon has another spell at risk to compare with.' end",
                                 "'There is no uno_c. ' || obstacle",

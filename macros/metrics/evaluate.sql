@@ -75,7 +75,7 @@
         {{ atrisk._share_limits("auc", "auc_se", "auc_") }},
         max_weight,
         effective_n,
-        {{ atrisk._sentences(["accuracy_note", "left_out"]) }} as note
+        {{ atrisk._note(["accuracy_note", "left_out"]) }} as note
     from cells
     left join accuracy on cells.cell = accuracy.cell
 {%- endmacro %}

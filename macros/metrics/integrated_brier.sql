@@ -139,7 +139,7 @@
                                         'At horizon '
                                         || {{ atrisk._rounded("horizon", 3) }}
                                         || ': '
-                                        || {{ atrisk._sentences(["obstacle", "left_out"]) }}
+                                        || {{ atrisk._note(["obstacle", "left_out"]) }}
                                     when urgency = 1
                                     then left_out
                                 end
@@ -153,7 +153,7 @@
                     case when integrated_brier is not null then integral_se end as std_err,
                     1 - {{ atrisk._ratio("integrated_brier", "integrated_brier_null") }} as ipa,
                     {{
-                        atrisk._sentences(
+                        atrisk._note(
                             [
                                 "case when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
                                 "case when uneven then 'The horizons are evaluated on different numbers of spells.' end",

@@ -100,7 +100,7 @@
                     {{ atrisk._ratio("caught", "shares.top * totals.event_rate") }} as lift,
                     {{ atrisk._ratio("caught", "totals.event_rate") }} as capture,
                     {{
-                        atrisk._sentences(
+                        atrisk._note(
                             [
                                 "coalesce(obstacle, case when n_event = 0 then 'There is no lift: nobody had the event by the horizon.' end)",
                                 "left_out",

@@ -80,7 +80,7 @@
                     {% endfor %}
                     coalesce(mean_risk, mean_immature_risk) as mean_risk,
                     {{
-                        atrisk._sentences(
+                        atrisk._note(
                             [
                                 "case when "
                                 ~ waiting

@@ -19,19 +19,9 @@ from atrisk.scaffold.request import Request
 
 # A kept column must not take one of a study's own names. A test holds this equal to the macros' list.
 SPELL_COLUMNS = (
-    *(
-        "spell_id",
-        "subject_id",
-        "origin_at",
-        "exit_at",
-        "entry",
-        "duration",
-        "followup",
-        "exit_type",
-        "cause",
-    ),
-    *("excluded", "unit", "as_of", "timezone", "anchor_at", "entry_at", "followup_at", "origin_utc"),
-    *("reference_utc", "repeats", "inactive_for", "active_days"),
+    *("spell_id", "subject_id", "origin_at", "exit_at", "entry", "duration", "followup", "exit_type"),
+    *("cause", "excluded", "unit", "as_of", "timezone", "anchor_at", "entry_at", "followup_at"),
+    *("origin_utc", "reference_utc", "repeats", "inactive_for", "active_days"),
 )
 
 
