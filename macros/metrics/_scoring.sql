@@ -36,6 +36,7 @@
             spell_id,
             subject_id,
             repeats,
+            screened.model,
             screened.horizon,
             entry,
             least(duration, screened.horizon) as duration,

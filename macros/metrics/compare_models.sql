@@ -62,11 +62,16 @@
                         from cells
                     ),
 
+                    {# Not from `comparisons`, which Spark would plan again for each reader of the pairs. #}
                     {% set paired %}
-    select challengers.*, rivals.risk as reference_risk
-    from (select scored.*, rival from scored left join comparisons on scored.cell = comparisons.cell) as challengers
-    left join scored as rivals on rival = rivals.cell and challengers.spell_id = rivals.spell_id
-    where rival = 0 or rivals.risk is not null
+                        select challengers.*, coalesce(rivals.cell, 0) as rival, rivals.risk as reference_risk
+                        from (select * from scored cross join (values (true), (false)) as sides(has_rival)) as challengers
+                        left join
+                            (select * from scored {{ "where model = " ~ atrisk._text(reference) if reference }}) as rivals
+                            on case when challengers.has_rival then challengers.spell_id end = rivals.spell_id
+                            and challengers.horizon = rivals.horizon
+                            and challengers.cell <> rivals.cell
+                        where not challengers.has_rival or rivals.cell is not null
                     {% endset %}
                     paired as ({{ atrisk._shared(paired) }}),
 

@@ -35,22 +35,20 @@
                         {{ atrisk._running_totals("levels", ["cell"], "level", ["n_levels"]) }}
                     ),
 
-                    {#
-    Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
-    censoring curve: those of a stratum. Late entrants have no curve, and a negative pool of their own.
-#}
+                    {# Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
+                       censoring curve: those of a stratum. Late entrants have no curve, and a negative pool of their own. #}
                     {% set ranked %}
-    select
-        scored.cell,
-        case when entry > 0 then -scored.cell else stratum end as pool,
-        horizon,
-        entry,
-        whole_duration as duration,
-        case when ends_in_event then 'event' else 'dropout' end as exit_type,
- ends_in_event,
- n_levels_so_far - 1 as risk_rank
-    from scored
-    left join ranks on scored.cell = ranks.cell and risk = level
+                        select
+                            scored.cell,
+                            case when entry > 0 then -scored.cell else stratum end as pool,
+                            horizon,
+                            entry,
+                            whole_duration as duration,
+                            case when ends_in_event then 'event' else 'dropout' end as exit_type,
+                            ends_in_event,
+                            n_levels_so_far - 1 as risk_rank
+                        from scored
+                        left join ranks on scored.cell = ranks.cell and risk = level
                     {% endset %}
                     ranked as ({{ atrisk._shared(ranked) }}),
 
