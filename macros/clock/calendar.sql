@@ -48,6 +48,15 @@
     )
 {%- endmacro %}
 
+{# The date to count months from, so that a month end gives month ends: a 31st precedes each shorter month. #}
+{% macro _month_anchor(day) -%}
+    case
+        when extract(day from {{ day }} + 1) = 1 and extract(day from {{ day }}) < 31
+        then {{ atrisk._add_days(day, "-extract(day from " ~ day ~ ")") }}
+        else {{ day }}
+    end
+{%- endmacro %}
+
 {# The last microsecond of the day on which `moment` falls. #}
 {% macro _end_of_day(moment) -%}
     ({{ atrisk._timestamp(atrisk._date(moment)) }} + interval '86399.999999 seconds')

@@ -37,12 +37,7 @@
         ),
 
         still_open as (
-            select
-                stretches.*,
-                scoring_id,
-                scored_on as start_on,
-                scored_on as first_on,
-                scored_on as last_on
+            select stretches.*, scoring_id, scored_on
             from {{ scorings }}
             {# A full join, for the reason given in `_screened_predictions`. #}
             full join stretches on scored_id = known_id
@@ -58,12 +53,10 @@
                 )
         ),
 
-        reference_days as ({{ atrisk._reference_days("still_open", atrisk._interval("1 month")) }}),
-
         clocks as (
             {% set waited = (
                 atrisk._micros(
-                    atrisk._to_utc(atrisk._next_midnight("reference_on"), "timezone")
+                    atrisk._to_utc(atrisk._next_midnight("scored_on"), "timezone")
                 )
                 ~ " - "
                 ~ atrisk._micros("origin_utc")
@@ -75,8 +68,8 @@
                 exit_type,
                 excluded,
                 unit,
-                {{ atrisk._timestamp("reference_on") }} as origin_at,
-                anchor_on as anchor_at,
+                {{ atrisk._timestamp("scored_on") }} as origin_at,
+                {{ atrisk._month_anchor("scored_on") }} as anchor_at,
                 {% for name, hours in {
                     "entry": "entry",
                     "exit": "duration",
@@ -89,7 +82,7 @@
                     end as {{ name }}_micros,
                 {% endfor %}
                 {{ carried | join(", ") }}
-            from reference_days {{ atrisk._compute_once() }}
+            from still_open {{ atrisk._compute_once() }}
         ),
 
         measured as ({{ atrisk._elapsed("clocks", ["entry", "exit", "followup"]) }})

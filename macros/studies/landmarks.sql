@@ -190,12 +190,7 @@
             select
                 *,
                 {% if step.months %}
-                    {# Months counted from a 31st all end on month ends, and a 31st precedes each shorter month. #}
-                    case
-                        when extract(day from start_on + 1) = 1 and extract(day from start_on) < 31
-                        then {{ atrisk._add_days("start_on", "-extract(day from start_on)") }}
-                        else start_on
-                    end as anchor_on,
+                    {{ atrisk._month_anchor("start_on") }} as anchor_on,
                 {% endif %}
                 cast(
                     greatest(

@@ -33,6 +33,8 @@ class SparkEngine(Engine):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         builder = SparkSession.builder.enableHiveSupport()
         self._session = builder.config(map=credentials.server_side_parameters).getOrCreate()
+        # A metric on a study that is itself a subquery nests deeper than the default of 100 allows.
+        self._session.conf.set("spark.sql.analyzer.maxIterations", "1000")
 
     def execute(self, sql: str) -> None:
         self._session.sql(sql).collect()
