@@ -104,11 +104,11 @@ def _row(
     files: Sequence[Path],
     tolerance: float,
 ) -> dict[str, Any]:
-    print(f"{work}, {shape}: {peer}", file=sys.stderr)
     output = subprocess.run(
         [PEERS_PYTHON, "-m", "peers", function, *files], cwd=HERE, check=True, stdout=subprocess.PIPE
     )
     theirs = json.loads(output.stdout)
+    print(f"{work}, {shape}: {peer} {theirs['seconds']:.2f} s, ours {ours.seconds:.2f} s", file=sys.stderr)
     np.testing.assert_allclose(
         ours.result, theirs["answer"], rtol=tolerance, err_msg=f"{work} against {peer}"
     )

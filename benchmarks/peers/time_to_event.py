@@ -95,7 +95,9 @@ def metrics_with_scikit_survival(spells: pd.DataFrame) -> list[float]:
     for _, rows in _groups(spells):
         outcomes = Surv.from_arrays(rows.event, rows.duration)
         results.append(brier_score(outcomes, outcomes, 1 - rows.risk.to_numpy(), HORIZON)[1][0])
-        results.append(cumulative_dynamic_auc(outcomes, outcomes, rows.risk.to_numpy(), HORIZON)[0][0])
+        # By default it takes risks within 1e-8 of each other as tied, which R and we do not.
+        auc, _ = cumulative_dynamic_auc(outcomes, outcomes, rows.risk.to_numpy(), HORIZON, tied_tol=0)
+        results.append(auc[0])
     return results
 
 
