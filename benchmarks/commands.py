@@ -58,8 +58,8 @@ def commands(only: Sequence[str], sizes: Sequence[int] = (10**4, 10**6)) -> None
     rows: dict[str, dict[str, Any]] = {}
 
     def record(name: str, size: int, work: Any) -> None:
-        print(f"{size:,} rows: {name}", file=sys.stderr)
         run = measure(work, 0.5)
+        print(f"{size:,} rows: {name} {run.seconds:.2f} s", file=sys.stderr)
         rows.setdefault(name, {"Call": name}).update(
             {f"{size:,} rows, s": run.seconds, f"{size:,} rows, MB": run.megabytes}
         )

@@ -35,11 +35,11 @@ def _timings(size: int, names: Sequence[str], engine: str, python: bool) -> dict
                 built.add(parent)
 
         for name in names:
-            print(f"{engine}, {_label(size)}: {name}", file=sys.stderr)
             build_parents(name)
             warehouse.close()
             run = measure(partial(model_seconds, warehouse, name))
             built.add(name)
+            print(f"{engine}, {_label(size)}: {name} {run.result:.2f} s", file=sys.stderr)
             rows[name] = {f"dbt {_label(size)}, s": run.result}
             if python:
                 call = measure(lambda macro=MACROS[name]: len(warehouse.query(macro.render(warehouse))), 0.5)
