@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
+import duckdb
 import numpy as np
 import pandas as pd
 import psutil
@@ -81,9 +82,16 @@ def sampled(study: StudyT, share: float | None) -> StudyT:
     return narrowed(study, among_subjects(study, share, "sample"))
 
 
+def _free_memory() -> int:
+    # psutil sees only the host. DuckDB's default limit is 80% of what a container or a Slurm job may use.
+    with duckdb.connect() as scratch:
+        [(allowed,)] = scratch.sql("select parse_formatted_bytes(current_setting('memory_limit'))").fetchall()
+    return int(min(allowed, psutil.virtual_memory().available))
+
+
 def require_memory(rows: int, columns: int) -> None:
     needed = rows * (columns + _WORKING_COLUMNS) * _BYTES_PER_VALUE
-    available = psutil.virtual_memory().available
+    available = _free_memory()
     if needed > available:
         share = available / needed / 2
         digits = -math.floor(math.log10(share))

@@ -19,7 +19,7 @@ from atrisk.errors import AtriskError
 from atrisk.models.fitting import CONSTRUCTIONS, Recipe, fit_model
 from atrisk.models.model import NewLevelWarning
 from atrisk.models.predictions import predict_study
-from atrisk.models.training_data import sampled, spans_of
+from atrisk.models.training_data import require_memory, sampled, spans_of
 from support import reference
 from support.lab import exits
 
@@ -233,6 +233,13 @@ def test_a_table_too_large_for_memory_is_refused_before_it_is_fetched(study_of, 
         patch.setattr(study.warehouse, "query", lambda sql: pytest.fail("rows were fetched"))
         fit(study, "hazard", 6)
     assert 350 < fit(sampled(study, 0.3), "hazard", 6).card.n_spells < 550
+
+
+def test_a_job_s_memory_limit_counts_though_the_host_has_more(monkeypatch):
+    require_memory(rows=500_000, columns=2)
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "125")
+    with pytest.raises(AtriskError, match=r"needs about 0\.2 GB, and 0\.1 GB is free"):
+        require_memory(rows=500_000, columns=2)
 
 
 @pytest.mark.engines
