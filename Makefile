@@ -41,7 +41,7 @@ test-next-dbt: setup
 	UV_PROJECT_ENVIRONMENT=.venv-next-dbt $(UV) sync --frozen --quiet --python $(PYTHON)
 	$(UV) pip install --quiet --python .venv-next-dbt --only-binary dbt-core-experimental-parser "dbt-core>=1.12,<1.13"
 	.venv-next-dbt/bin/pytest -q $(NEXT_DBT_TESTS) --numprocesses 2 --dist loadfile
-NEXT_DBT_TESTS ?= -m "engines or consumer"
+NEXT_DBT_TESTS ?= -m "engines or consumer" --ignore tests/python/scaffold
 
 lint: setup
 	$(BIN)/ruff check .

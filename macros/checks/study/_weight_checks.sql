@@ -40,12 +40,12 @@
                 (
                     "effective_n < 100 or 2 * effective_n < n_known",
                     "warning",
-                    "The [n_known] known outcomes are worth [effective_n] of equal weight, so weighted models and metrics are noisy. Use a shorter horizon, or more spells.",
+                    "The effective size is only [effective_n], from [n_known] known outcomes, so weighted models and metrics are noisy. Use a shorter horizon, or more spells.",
                 ),
                 (
                     "true",
                     "passed",
-                    "The [n_known] known outcomes are worth [effective_n] of equal weight.",
+                    "The effective size is [effective_n], from [n_known] known outcomes.",
                 ),
             ],
         },

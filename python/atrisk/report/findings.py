@@ -84,13 +84,17 @@ def _groups(figures: Figures) -> Iterator[Finding]:
     if groups["incidence"].nunique() < 2:
         return
     high, low = groups.iloc[0], groups.iloc[-1]
-    apart = high["lower"] > low["upper"]
+    if pd.isna(high["lower"]) or pd.isna(low["upper"]):
+        comparison = "One of them has no limits, because its rate is 0% or 100%."
+    elif high["lower"] > low["upper"]:
+        comparison = "Their limits do not overlap."
+    else:
+        comparison = "Their limits overlap."
     yield Finding(
         f"By {', '.join(figures.by)}, the rate runs from {percent(low['incidence'])} "
         f"to {percent(high['incidence'])}.",
         f"Among groups of {_SMALLEST_GROUP_NAMED} spells or more, “{high['segment']}” is highest and "
-        f"“{low['segment']}” is lowest. "
-        + ("Their limits do not overlap." if apart else "Their limits do not rule out chance."),
+        f"“{low['segment']}” is lowest. {comparison}",
     )
 
 

@@ -35,6 +35,8 @@ def create_project(directory: Path, output: Mapping[str, Any] | None = None) -> 
             "flags": {"send_anonymous_usage_stats": False},
         },
         "profiles.yml": {"scratch": {"target": "default", "outputs": {"default": dict(output)}}},
+        # dbt 1.12 refuses an installed package that is not listed.
+        "packages.yml": {"packages": [{"local": str(package_dir())}]},
     }
     (directory / "models").mkdir(parents=True, exist_ok=True)
     for name, content in files.items():

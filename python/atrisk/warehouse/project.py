@@ -177,7 +177,7 @@ class Project:
             swapped = {
                 "is_incremental": lambda: False,
                 "ref": lambda *path, **named: refs.get(path[-1]) or context["ref"](*path, **named),
-                "atrisk": context["atrisk"]
+                "atrisk": dict(context["atrisk"])
                 | {
                     macro: _with_arguments(context["atrisk"][macro], given)
                     for macro, given in macro_arguments.items()

@@ -95,6 +95,15 @@ def test_the_finding_on_groups_rests_on_large_ones(lab):
     assert "“a” is highest and “b” is lowest. Their limits do not overlap." in text
 
 
+@pytest.mark.parametrize(
+    ("events_in_b", "comparison"), [(0, "One of them has no limits"), (28, "Their limits overlap.")]
+)
+def test_only_groups_with_limits_are_said_to_overlap(lab, events_in_b, comparison):
+    outcomes = "1e " * 30 + "2c " * (50 - events_in_b) + "1e " * events_in_b
+    rows = exits(outcomes, plan=["a"] * 40 + ["b"] * 40)
+    assert f"“b” is lowest. {comparison}" in said(Figures(lab.durations(rows), 2, by="plan"))
+
+
 @pytest.mark.engines
 def test_label_rates_part_the_young_from_the_mature(lab):
     rows = exits("1e 3c 2e 15e 20c 20c", followup=[3, 3, 20, 20, 20, 20])
