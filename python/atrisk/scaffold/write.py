@@ -152,7 +152,7 @@ def _declare_package(directory: Path, context: dict[str, Any]) -> list[str]:
     if not (directory / _VENDORED).exists():
         copy_package(directory / _VENDORED)
     if lists:
-        return [f"Add `- local: {_VENDORED}` to {lists[0].name} and run `dbt deps`, so that dbt keeps atrisk."]
+        return [f"Add `- local: {_VENDORED}` to {lists[0].name} and run `dbt deps`, to keep atrisk."]
     _render("project/packages.yml", directory / "packages.yml", context)
     return []
 
