@@ -1,49 +1,59 @@
-"""5 million spells on Spark with separate executors, and a look at the plans."""
+"""5 million spells on Spark with separate executors, and how evenly their work is spread."""
 
-import re
-from collections.abc import Sequence
+import json
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from measure import print_table
-from workload import MACROS, all_models, project
+from workload import MACROS, all_models, model_seconds, project
 
-MODELS = ["labels", "features_as_of", "kaplan_meier", "evaluate"]
+MODELS = ["landmarks", "labels", "features_as_of", "kaplan_meier", "evaluate"]
+CLUSTER = {
+    "master": "local-cluster[2,1,2048]",
+    "spark.executor.memory": "2g",
+    "spark.sql.shuffle.partitions": "8",
+    "spark.log.level": "ERROR",
+    "spark.eventLog.enabled": "true",
+    "spark.eventLog.compress": "false",
+    "spark.eventLog.rolling.enabled": "false",
+}
 
 
-def _unaggregated_gathers(plan: str) -> int:
-    """Steps that move rows into one partition with no aggregate below them."""
-    lines = plan.splitlines()
-    indents = [len(re.match(r"[ :+\-*|]*", line).group()) for line in lines]
-    count = 0
-    for index, line in enumerate(lines):
-        if "Exchange SinglePartition" in line:
-            end = next(
-                (later for later in range(index + 1, len(lines)) if indents[later] <= indents[index]),
-                len(lines),
+def _largest_gather(event_log: Iterable[str]) -> int:
+    """The most rows of any shuffle that went nine tenths or more to one task."""
+    stages = defaultdict(list)
+    for line in event_log:
+        if line.startswith('{"Event":"SparkListenerTaskEnd"'):
+            task = json.loads(line)
+            stages[task["Stage ID"]].append(
+                task["Task Metrics"]["Shuffle Read Metrics"]["Total Records Read"]
             )
-            count += not any("Aggregate" in below for below in lines[index + 1 : end])
-    return count
+    return max(sum(rows) for rows in stages.values() if max(rows) >= 0.9 * sum(rows))
 
 
 def spark_cluster(only: Sequence[str]) -> None:
-    names = only or MODELS
-    cluster = {
-        "master": "local-cluster[2,1,2048]",
-        "spark.executor.memory": "2g",
-        "spark.sql.shuffle.partitions": "8",
-    }
-    with project(all_models(5 * 10**6), "spark", cluster) as warehouse:
-        results = warehouse.dbt("run", "--select", *(f"+{name}" for name in names)).results
-        seconds = {result.node.name: result.execution_time for result in results}
-        plans = {
-            name: warehouse.query(f"explain {MACROS[name].render(warehouse)}").iloc[0, 0] for name in names
-        }
-    rows = [
-        {
-            "Macro": name,
-            "Seconds": seconds[name],
-            "Unaggregated moves to one partition": _unaggregated_gathers(plan),
-            "Cross joins of two large tables": plan.count("CartesianProduct"),
-        }
-        for name, plan in plans.items()
-    ]
+    rows = []
+    with (
+        tempfile.TemporaryDirectory() as logs,
+        project(all_models(5 * 10**6), "spark", CLUSTER | {"spark.eventLog.dir": logs}) as warehouse,
+    ):
+        names = only or MODELS
+        warehouse.dbt("run", "--select", *(f"+{name}" for name in names), "--exclude", *names)
+        with next(Path(logs).glob("app-*")).open() as event_log:
+            event_log.seek(0, 2)
+            for name in names:
+                seconds = model_seconds(warehouse, name)
+                plan = warehouse.query(f"explain {MACROS[name].render(warehouse)}").iloc[0, 0]
+                rows.append(
+                    {
+                        "Macro": name,
+                        "Seconds": seconds,
+                        "Most rows moved to one task": f"{_largest_gather(event_log):,}",
+                        "Cross joins of two large tables": plan.count("CartesianProduct"),
+                    }
+                )
+                print(rows[-1], file=sys.stderr)
     print_table("5 million spells on separate Spark executors", rows)

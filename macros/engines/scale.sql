@@ -57,3 +57,18 @@
 {% macro spark___shared(query) -%}
     select * from ({{ query }}) as shared where spark_partition_id() >= 0
 {%- endmacro %}
+
+{# Follows `select`: the `size` of a joined relation, "small" or "large", for a planner that cannot tell. #}
+{% macro _expect(size, relation) %}
+    {{ return(adapter.dispatch("_expect", "atrisk")(size, relation)) }}
+{% endmacro %}
+
+{% macro default___expect(size, relation) %} {{ return("") }} {% endmacro %}
+
+{#
+    Spark takes an aggregate to be as large as its input, and moves every spell to one task to meet
+    it. It takes a `_series` to be as small as its input, and runs out of memory broadcasting it.
+#}
+{% macro spark___expect(size, relation) %}
+    {{ return("/*+ " ~ {"small": "broadcast", "large": "merge"}[size] ~ "(" ~ relation ~ ") */") }}
+{% endmacro %}

@@ -131,7 +131,7 @@
             from blocks
         )
 
-    select frames.owner, frames.span, cutoff {{ merged }}
+    select {{ atrisk._expect("large", "spread") }} frames.owner, frames.span, cutoff {{ merged }}
     from
         frames {{ atrisk._lookup_join() }} spread
         on spread.owner = frames.owner

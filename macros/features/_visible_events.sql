@@ -66,6 +66,7 @@
         edge_calendar as ({{ atrisk._edge_calendar() }})
 
     select
+        {{ atrisk._expect("small", times | join("_day, ") ~ "_day") }}
         {{ (["owner", "happened"] + inputs) | join(", ") }},
         {{ atrisk._next_edge("happened_from", "happened_day") }} as happened_by,
         {{ atrisk._next_edge(times[-1] ~ "_from", times[-1] ~ "_day") }} as visible_by

@@ -60,6 +60,7 @@
 
         {% set terms %}
             select
+                {{ atrisk._expect("small", "estimates") }}
                 {{ atrisk._qualified("weighted", keys) }},
                 stratum,
                 subject_id,

@@ -17,6 +17,7 @@
 
         rank_digits as (
             select
+                {{ atrisk._expect("small", "digit_places") }}
                 {{ moves }}.*,
                 place,
                 cast(

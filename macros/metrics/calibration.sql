@@ -63,6 +63,7 @@
                         {# Equal risks share the bin of their middle rank. #}
                         binned as (
                             select
+                                {{ atrisk._expect("small", "cells") }}
                                 scored.*,
                                 1 + cast(
                                     floor(
@@ -110,6 +111,7 @@
 
                     terms as (
                         select
+                            {{ atrisk._expect("small", "totals") }}
                             weighted.*,
                             clustered,
                             weight / nullif(total_weight, 0) * (is_event - event_rate) as rate_term

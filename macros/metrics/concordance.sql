@@ -74,6 +74,7 @@
                     {# Each event is compared with each pool in turn. #}
                     challenges as (
                         select
+                            {{ atrisk._expect("small", "pools") }}
                             pools.pool,
                             ranked.pool as own_pool,
                             least(ranked.pool, pools.pool) > 0
@@ -145,6 +146,7 @@
 
                     indices as (
                         select
+                            {{ atrisk._expect("small", "pools") }}
                             cell,
                             cast(sum(n_compared) as bigint) as n_pairs,
                             {{ atrisk._ratio("sum(n_concordant)", "sum(n_compared)") }}

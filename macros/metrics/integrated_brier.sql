@@ -70,6 +70,7 @@
 
                     terms as (
                         select
+                            {{ atrisk._expect("small", "trapezoids") }}
                             weighted.*,
                             integral,
                             true as clustered,

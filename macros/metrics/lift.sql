@@ -61,6 +61,7 @@
 
                     gains as (
                         select
+                            {{ atrisk._expect("small", "totals") }}
                             levels.cell,
                             level,
                             (events + controls) / total_weight as share,

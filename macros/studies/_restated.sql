@@ -6,6 +6,7 @@
     {% set names = atrisk._spell_column_names() -%}
     {% set usable = prefix ~ "excluded is null" -%}
     select
+        {{ atrisk._expect("large", restated) }}
         {% for name in names -%}
             {% if name in changed -%}
                 case

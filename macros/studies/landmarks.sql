@@ -90,6 +90,7 @@
                             ~ atrisk._micros("origin_utc")
                         ) %}
                         select
+                            {{ atrisk._expect("large", "recency") }}
                             spell_id as source_id,
                             {{ atrisk._as_text("spell_id") }}
                             || '@'

@@ -88,6 +88,7 @@
 
                     weighted as (
                         select
+                            {{ atrisk._expect("small", "unknowable") }}
                             windows.*,
                             case
                                 when entry > 0

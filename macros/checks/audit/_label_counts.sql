@@ -8,6 +8,7 @@
     with
         windows as (
             select
+                {{ atrisk._expect("small", "longest") if horizon is none }}
                 {{ cells }}.*,
                 horizon,
                 {{ atrisk._double(1.001 * (1 if unit == "hour" else 3 * day if monthly else day)) }}
