@@ -130,6 +130,9 @@ MACROS = {
             Call("snapshot_features", Ref("plans"), "plan", "id", ["tier"]),
         ],
     ),
+    "features_at_origin": Call(
+        "features_as_of", _study, [Call("event_features", _orders, "orders", **_recent)]
+    ),
     "kaplan_meier": Call("kaplan_meier", _study, ["plan"]),
     "kaplan_meier_clustered": Call("kaplan_meier", Ref("landmarks")),
     "cumulative_incidence": Call("cumulative_incidence", _study, ["plan"]),
