@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TypeVar
 
 import duckdb
@@ -82,16 +83,17 @@ def sampled(study: StudyT, share: float | None) -> StudyT:
     return narrowed(study, among_subjects(study, share, "sample"))
 
 
-def _free_memory() -> int:
+@cache
+def _allowed_memory() -> int:
     # psutil sees only the host. DuckDB's default limit is 80% of what a container or a Slurm job may use.
     with duckdb.connect() as scratch:
         [(allowed,)] = scratch.sql("select parse_formatted_bytes(current_setting('memory_limit'))").fetchall()
-    return int(min(allowed, psutil.virtual_memory().available))
+    return int(allowed)
 
 
 def require_memory(rows: int, columns: int) -> None:
     needed = rows * (columns + _WORKING_COLUMNS) * _BYTES_PER_VALUE
-    available = _free_memory()
+    available = min(_allowed_memory(), psutil.virtual_memory().available)
     if needed > available:
         share = available / needed / 2
         digits = -math.floor(math.log10(share))

@@ -19,7 +19,7 @@ from atrisk.errors import AtriskError
 from atrisk.models.fitting import CONSTRUCTIONS, Recipe, fit_model
 from atrisk.models.model import NewLevelWarning
 from atrisk.models.predictions import predict_study
-from atrisk.models.training_data import require_memory, sampled, spans_of
+from atrisk.models.training_data import _allowed_memory, require_memory, sampled, spans_of
 from support import reference
 from support.lab import exits
 
@@ -238,6 +238,7 @@ def test_a_table_too_large_for_memory_is_refused_before_it_is_fetched(study_of, 
 def test_a_job_s_memory_limit_counts_though_the_host_has_more(monkeypatch):
     require_memory(rows=500_000, columns=2)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "125")
+    monkeypatch.setattr("atrisk.models.training_data._allowed_memory", _allowed_memory.__wrapped__)
     with pytest.raises(AtriskError, match=r"needs about 0\.2 GB, and 0\.1 GB is free"):
         require_memory(rows=500_000, columns=2)
 
