@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 # Tests run one process to a core, so more threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
-.PHONY: setup setup-engines demo test test-engines test-postgres test-spark test-next-dbt lint format
+.PHONY: setup setup-engines demo test test-slow test-engines test-postgres test-spark test-next-dbt lint format
 .PHONY: bench bench-scale bench-engines wheel
 
 $(UV):
@@ -25,7 +25,10 @@ demo: setup
 
 test: setup
 	scripts/require chromium chromium chromium-browser google-chrome
-	$(PYTEST) --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow" --numprocesses 2 --dist loadfile
+
+test-slow: setup
+	$(PYTEST) -m slow --numprocesses 2
 
 test-engines: test-postgres test-spark
 

@@ -29,7 +29,9 @@ def _timings(size: int, names: Sequence[str], engine: str, python: bool) -> dict
         built: set[str] = set()
 
         def build_parents(name: str) -> None:
-            for parent in sorted(set(warehouse.project.parents(name)) - built):
+            for parent in sorted(
+                {node.name for node in warehouse.graph.parents(warehouse.graph[name])} - built
+            ):
                 build_parents(parent)
                 model_seconds(warehouse, parent)
                 built.add(parent)

@@ -21,15 +21,12 @@
 
 {# The `sources` and `columns` of `study_checks`, from the column names of a feature model or a study. #}
 {% macro _checked_columns(names, is_feature_model) %}
-    {% set sources, columns, standard = [], [], atrisk._spell_column_names() %}
-    {% for name in names %}
-        {% if is_feature_model %}
-            {% do sources.extend(modules.re.findall("^_([A-Za-z]\\w*)_last_seen_at$", name)) %}
-        {% endif %}
-        {% if name not in standard and not name.startswith("_") %}
-            {% set mark = adapter.quote("")[0] %}
-            {% do columns.append(mark ~ name | replace(mark, mark ~ mark) ~ mark) %}
-        {% endif %}
+    {% set sources, columns, mark = [], [], adapter.quote("")[0] %}
+    {% for name in names if is_feature_model %}
+        {% do sources.extend(modules.re.findall("^_([A-Za-z]\\w*)_last_seen_at$", name)) %}
+    {% endfor %}
+    {% for name in atrisk._feature_columns(names) %}
+        {% do columns.append(mark ~ name | replace(mark, mark ~ mark) ~ mark) %}
     {% endfor %}
     {{ return({"sources": sources, "columns": columns[:100]}) }}
 {% endmacro %}

@@ -73,6 +73,10 @@
                         {{ "-" if side }} ({{ atrisk._squared_error(predicted[side]) }} - {{ side }}brier)
                     {% endfor %}
                 ) as brier_term,
+                {% if metric.get("against_expected") %}
+                    weight / nullif(total_weight * mean_risk, 0) * (is_event - risk * event_rate / nullif(mean_risk, 0))
+                    as ratio_term,
+                {% endif %}
                 {# A spell's placement is the weight of the other class that it is rightly ordered with. #}
                 weight / nullif(event_weight * control_weight, 0) * (
                     {% for side in sides %}
@@ -96,7 +100,16 @@
         {% endset %}
         terms as ({{ atrisk._shared(terms) }}),
 
-        errors as ({{ atrisk._standard_errors("terms", keys, metric, ["brier", "auc"]) }})
+        errors as (
+            {{
+                atrisk._standard_errors(
+                    "terms",
+                    keys,
+                    metric,
+                    ["brier", "auc"] + (["ratio"] if metric.get("against_expected") else []),
+                )
+            }}
+        )
 
     select
         {{ atrisk._qualified("estimates", keys) }},
@@ -116,6 +129,7 @@
         end as effective_n,
         case when obstacle is null then brier_se end as brier_se,
         case when obstacle is null then auc_se end as auc_se,
+        {{ "ratio_se," if metric.get("against_expected") }}
         coalesce(
             obstacle, {{ atrisk._note([atrisk._one_class_note("AUC"), "errors_note"]) }}
         ) as accuracy_note

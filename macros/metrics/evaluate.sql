@@ -75,6 +75,7 @@
         {{ atrisk._share_limits("auc", "auc_se", "auc_") }},
         max_weight,
         effective_n,
+        {{ "ratio_se," if metric.get("against_expected") }}
         {{ atrisk._note(["accuracy_note", "left_out"]) }} as note
     from cells
     left join accuracy on cells.cell = accuracy.cell

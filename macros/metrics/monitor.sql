@@ -4,7 +4,13 @@
         kwargs,
         dict(spells=spells, scores=scores, group_by=group_by, weights_by=weights_by),
         ["scored_on", "model", "horizon", "status", "n_scored"]
-        + atrisk._evaluation_columns(),
+        + atrisk._evaluation_columns()
+        + [
+            "n_expected",
+            "observed_over_expected",
+            "observed_over_expected_lower",
+            "observed_over_expected_upper",
+        ],
         {"scores": "relation"},
     ) %}
     {% if metric %}
@@ -15,6 +21,7 @@
             spells="restarted",
             predictions="dated_scores",
             mature_only=true,
+            against_expected=true,
             groups=dict(metric.groups, read=", " ~ metric.groups.list),
             strata=dict(metric.strata, read=", " ~ metric.strata.list),
             prediction_keys=keys,
@@ -62,7 +69,27 @@
                                 metric.groups.aliases + metric.strata.aliases,
                             )
                         }}
-                    )
+                    ),
+
+                    compared as (
+                        select *, {{ atrisk._ratio("event_rate", "mean_risk") }} as ratio
+                        from ({{ atrisk._evaluation(restarted) }}) as evaluation
+                    ),
+
+                    {# The limits are those of a Poisson count that is as precise as the ratio. #}
+                    scaled as (
+                        select
+                            *,
+                            case
+                                when ratio_se > 1e-9 and ratio > 0
+                                then ratio_se * ratio_se / ratio
+                                when ratio is not null
+                                then 1 / (effective_n * mean_risk)
+                            end as ratio_per_event
+                        from compared
+                    ),
+
+                    counted as (select *, ratio / ratio_per_event as effective_events from scaled)
 
                     {% set waiting = "n = 0 and n_immature > 0" %}
                 select
@@ -79,6 +106,17 @@
                         {{ column }},
                     {% endfor %}
                     coalesce(mean_risk, mean_immature_risk) as mean_risk,
+                    case
+                        when n > 0 then n * mean_risk else n_immature * mean_immature_risk
+                    end as n_expected,
+                    ratio as observed_over_expected,
+                    case
+                        when n_event = 0
+                        then 0 * ratio
+                        else {{ atrisk._count_limit("effective_events", "-") }} * ratio_per_event
+                    end as observed_over_expected_lower,
+                    {{ atrisk._count_limit("effective_events", "+") }}
+                    * ratio_per_event as observed_over_expected_upper,
                     {{
                         atrisk._note(
                             [
@@ -89,8 +127,19 @@
                             ]
                         )
                     }} as note
-                from ({{ atrisk._evaluation(restarted) }}) as evaluation
+                from counted
             ) as monitor
             {{ atrisk._ordered(metric.groups, keys) }}
     {% endif %}
 {% endmacro %}
+
+{# A 95% Jeffreys limit of a Poisson count, by Wilson and Hilferty's cube. `sign` is "-" or "+". #}
+{% macro _count_limit(count, sign) -%}
+    {% set shape = "(" ~ count ~ " + 0.5)" -%}
+    {{ shape }} * power(
+        greatest(
+            1 - 1 / (9 * {{ shape }}) {{ sign }} {{ atrisk._z() }} / (3 * sqrt({{ shape }})), 0
+        ),
+        3
+    )
+{%- endmacro %}

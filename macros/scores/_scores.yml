@@ -5,7 +5,7 @@ macros:
     description: >
       The table that `atrisk score` fills, for a model named `<study>_scores`. It exists before the first
       scoring run and keeps its rows through `dbt run --full-refresh`. Its columns are `spell_id`,
-      `subject_id`, `scored_on`, `model`, `horizon` and `risk`.
+      `subject_id`, `scored_on`, `model`, `horizon`, `risk`, `model_id` and `challenger`.
     arguments:
       - name: spells
         type: relation

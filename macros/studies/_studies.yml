@@ -193,6 +193,10 @@ macros:
   - name: end
     type: string
     description: 'The last possible reference day. Default: `as_of`.'
+  - name: align
+    type: string
+    description: Which bound the grid passes through. With 'end' it is counted back from there, so that `as_of`
+      is always a landmark, and `start` is only the earliest possible day.
 - name: rewind
   description: The study as it stood at the end of an earlier day. Later exits are censored again there.
   arguments:

@@ -1,4 +1,4 @@
-{% macro landmarks(spells, every, start, end=none) %}
+{% macro landmarks(spells, every, start, end=none, align="start") %}
     {% if atrisk._valid_arguments(
         "landmarks",
         kwargs,
@@ -7,6 +7,7 @@
             "every": (every, "calendar interval"),
             "start": (start, "date"),
             "end": (end, "date?"),
+            "align": (align, ["start", "end"]),
         },
     ) %}
         {% set step, exit_on = atrisk._interval(every), atrisk._date("exit_at") %}
@@ -20,6 +21,14 @@
                         select
                             {{ atrisk._spell_column_names() | join(", ") }},
                             {{ atrisk._date(atrisk._date_argument(start)) }} as start_on,
+                            {% set aligned = start if align == "start" else end %}
+                            {{
+                                (
+                                    atrisk._date(atrisk._date_argument(aligned))
+                                    if aligned
+                                    else "as_of"
+                                )
+                            }} as aligned_on,
                             {{ atrisk._date("origin_at") }} as first_on,
                             least(
                                 case
@@ -39,6 +48,7 @@
                         select
                             spell_id,
                             start_on,
+                            aligned_on,
                             first_on,
                             last_on,
                             {{ atrisk._split("active_days") }} as days_in
@@ -50,6 +60,7 @@
                         select
                             spell_id,
                             start_on,
+                            aligned_on,
                             last_on,
                             {{ atrisk._add_days("first_on", "days_in") }} as active_on
                         from active_offsets
@@ -59,6 +70,7 @@
                         select
                             spell_id as quiet_id,
                             start_on,
+                            aligned_on,
                             active_on as first_on,
                             least(
                                 last_on,
@@ -182,7 +194,7 @@
     {% endif %}
 {% endmacro %}
 
-{# `relation` with a row for each reference_on from its first_on to its last_on, on the grid that begins at start_on. #}
+{# `relation` with a row for each reference_on from its first_on to its last_on, and from start_on, on the grid through aligned_on. #}
 {% macro _reference_days(relation, step) -%}
     {% set distance = atrisk._month_boundaries if step.months else atrisk._days_between -%}
     {% set size = step.months or step.days -%}
@@ -191,16 +203,18 @@
             select
                 *,
                 {% if step.months %}
-                    {{ atrisk._month_anchor("start_on") }} as anchor_on,
+                    {{ atrisk._month_anchor("aligned_on") }} as anchor_on,
                 {% endif %}
                 cast(
-                    greatest(
-                        0,
-                        floor({{ atrisk._double(distance("start_on", "first_on")) }} / {{ size }})
+                    floor(
+                        {{ atrisk._double(distance("aligned_on", "greatest(first_on, start_on)")) }}
+                        / {{ size }}
                     ) as int
                 ) as first_step,
                 cast(
-                    floor({{ atrisk._double(distance("start_on", "last_on")) }} / {{ size }}) as int
+                    floor(
+                        {{ atrisk._double(distance("aligned_on", "last_on")) }} / {{ size }}
+                    ) as int
                 ) as last_step
             from {{ relation }}
             where start_on <= last_on {{ atrisk._compute_once() }}
@@ -228,18 +242,18 @@
                         atrisk._date(
                             atrisk._add_months(
                                 "anchor_on",
-                                atrisk._month_boundaries("anchor_on", "start_on")
+                                atrisk._month_boundaries("anchor_on", "aligned_on")
                                 ~ " + step * "
                                 ~ size,
                             )
                         )
                     }}
-                {% else %} {{ atrisk._add_days("start_on", "step * " ~ size) }}
+                {% else %} {{ atrisk._add_days("aligned_on", "step * " ~ size) }}
                 {% endif %} as reference_on
             from steps {{ atrisk._compute_once() }}
         )
 
     select *
     from days
-    where reference_on between first_on and last_on
+    where reference_on between greatest(first_on, start_on) and last_on
 {%- endmacro %}

@@ -7,3 +7,7 @@ class AtriskError(Exception):
 
 class AtriskWarning(UserWarning):
     """Something to know about a result that is still given."""
+
+
+class CheckFailed(AtriskError):
+    """A check stopped the work. A command then exits 1."""

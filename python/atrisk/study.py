@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from atrisk.models.censoring import Banded, Censoring
     from atrisk.models.classifiers import Estimator
     from atrisk.models.model import Model
-    from atrisk.models.scoring import ScoreRun
+    from atrisk.scoring.run import ScoreRun
 
 
 class Study(StudyTables):
@@ -59,13 +59,13 @@ class Study(StudyTables):
         `width`. `sample` is the share of subjects to train on.
         """
         from atrisk.checks import refuse_unsafe_training
-        from atrisk.models.fitting import Recipe, fit_model, horizon_for
+        from atrisk.models.fitting import Recipe, fit_for_use, horizon_for
         from atrisk.models.training_data import sampled
 
         estimator = "linear" if estimator is None else estimator
         recipe = Recipe(construction, horizon_for(self, horizon), estimator, censoring, curve_to, width)
         refuse_unsafe_training(self)
-        model = fit_model(sampled(self, sample), recipe)
+        model = fit_for_use(sampled(self, sample), recipe)
         _warn(model.card.notes)
         return model
 
@@ -103,15 +103,14 @@ class Study(StudyTables):
         """spell_id, model, horizon and risk for every usable spell, as `evaluate` takes them."""
         from atrisk.models.predictions import predict_study
 
-        return predict_study(self, model, horizon, name)
+        return predict_study(self.with_features_of(model), model, horizon, name)
 
     def censoring_model(self, horizon: float | None = None) -> AbstractContextManager[Banded[Self]]:
         """In a `with` block, gives the `study` and `weights_by` for weights that depend on the features."""
         from atrisk.models.censoring import censoring_bands
         from atrisk.models.fitting import horizon_for
-        from atrisk.models.training_data import feature_names
 
-        return censoring_bands(self, feature_names(self), horizon_for(self, horizon), "features")
+        return censoring_bands(self, self.feature_columns, horizon_for(self, horizon), "features")
 
     def score(
         self,
@@ -119,11 +118,18 @@ class Study(StudyTables):
         horizon: float | None = None,
         as_of: object = None,
         on_step: Callable[[str], None] = lambda step: None,
+        *,
+        name: str | None = None,
+        force: bool = False,
     ) -> ScoreRun:
-        """Writes the risk of each spell still at risk on `as_of` to `<study>_scores`, replacing that date."""
-        from atrisk.models.scoring import score_study
+        """Writes the risk of each spell still at risk on `as_of` to `<study>_scores`.
 
-        run = score_study(self, model, horizon, as_of, on_step)
+        It replaces only the rows of that date and horizon. With a `name` they are a challenger's, beside
+        the main model's. `force` scores even if a feature looks broken.
+        """
+        from atrisk.scoring.run import score_study
+
+        run = score_study(self.with_features_of(model), model, horizon, as_of, name, force, on_step)
         _warn(run.notes)
         return run
 

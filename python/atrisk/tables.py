@@ -8,7 +8,9 @@ from typing import Any, Self, TypeAlias
 
 import pandas as pd
 
+from atrisk import contract
 from atrisk.errors import AtriskError
+from atrisk.outputs import output_table
 from atrisk.warehouse import Warehouse
 
 Columns = str | Sequence[str] | None
@@ -34,20 +36,42 @@ class StudyTables:
     relation: str
     features_name: str | None = None
     features_relation: str | None = None
+    #: Whether the caller named the feature model, and if not, why the study's own cannot be used.
+    features_given: bool = True
+    features_problem: str | None = None
 
     @classmethod
     def of_models(cls, warehouse: Warehouse, name: str, features: str | None = None) -> Self:
-        missing = set(warehouse.project.render("_spell_column_names")) - set(warehouse.model_columns(name))
-        if missing:
+        if missing := contract.missing_spell_columns(warehouse, warehouse.model_columns(name)):
             raise AtriskError(
-                f"The model {name!r} is not a study: it lacks {', '.join(sorted(missing))}. "
+                f"The model {name!r} is not a study: it lacks {', '.join(missing)}. "
                 "Name a model that gives every column of an atrisk.spells* macro."
             )
-        if features and "spell_id" not in warehouse.model_columns(features):
-            raise AtriskError(f"The model {features!r} has no spell_id. Build it with atrisk.features_as_of.")
-        return cls(
-            warehouse, name, warehouse.relation(name), features, features and warehouse.relation(features)
-        )
+        name = warehouse.graph[name].name
+        study = cls(warehouse, name, warehouse.relation(name), features_given=features is not None)
+        if features:
+            return study._with_features(features)
+        try:
+            return study._with_features(contract.feature_model(warehouse, name))
+        except AtriskError as error:
+            # Curves need no features, so this waits until something does.
+            return replace(study, features_problem=str(error))
+
+    def _with_features(self, name: str | None) -> Self:
+        """The study's own name stands for its kept columns."""
+        warehouse = self.warehouse
+        if name is None or warehouse.graph[name].name == self.name:
+            return replace(self, features_name=None, features_relation=None, features_problem=None)
+        if "spell_id" not in warehouse.model_columns(name):
+            raise AtriskError(f"The model {name!r} has no spell_id. Build it with atrisk.features_as_of.")
+        relation = warehouse.relation(name)
+        return replace(self, features_name=name, features_relation=relation, features_problem=None)
+
+    def with_features_of(self, model: Any) -> Self:
+        """A fitted model reads the features that it was trained on, unless the caller named others."""
+        if self.features_given or model.card.study != self.name:
+            return self
+        return self._with_features(model.card.feature_model)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, features={self.features_name!r})"
@@ -55,36 +79,48 @@ class StudyTables:
     @property
     def declared(self) -> dict[str, Any]:
         """What the study's model says under `meta: {atrisk: ...}`."""
-        project = self.warehouse.project
-        return dict(project.node(self.name).config.meta.get("atrisk") or {}) if project.has(self.name) else {}
+        return contract.declared(self.warehouse.graph, self.name)
 
     @property
     def declared_horizon(self) -> float | None:
         return self.declared.get("horizon")
 
     @cached_property
+    def has_dates(self) -> bool:
+        return bool(
+            self.warehouse.arrow(f"select 1 as found from {self.relation} where as_of is not null limit 1")
+        )
+
+    @cached_property
     def spell_columns(self) -> list[str]:
         return self.warehouse.schema_of(self.relation).names
 
     @cached_property
+    def feature_source_columns(self) -> list[str]:
+        """The columns of the feature model, or without one those of the study."""
+        if self.features_problem:
+            raise AtriskError(self.features_problem)
+        return self.warehouse.schema_of(self.features_relation or self.relation).names
+
+    @cached_property
     def feature_columns(self) -> list[str]:
-        """The feature model's columns, other than a study's standard ones and those that start with `_`."""
-        if not self.features_relation:
-            return []
-        standard = self.warehouse.project.render("_spell_column_names")
-        names = self.warehouse.schema_of(self.features_relation).names
-        return [name for name in names if name not in standard and not name.startswith("_")]
+        """Those of them that a model learns from."""
+        return contract.feature_columns(self.warehouse, self.feature_source_columns)
 
     def sql_names(self, columns: Columns) -> list[str]:
         """Columns as quoted SQL, spelt as the warehouse spells them."""
         return [self.warehouse.quote(self._spelling(column)) for column in as_list(columns)]
 
     def _spelling(self, column: str) -> str:
-        known = self.spell_columns + self.feature_columns
-        matches = [name for name in known if name.lower() == str(column).lower()]
+        def matching(names: list[str]) -> list[str]:
+            return [name for name in names if name.lower() == str(column).lower()]
+
+        matches = matching(self.spell_columns)
+        if column not in matches and not (matches and self.features_problem):
+            matches += matching(self.feature_source_columns)
         if not matches:
-            standard = self.warehouse.project.render("_spell_column_names")
-            choices = ", ".join(dict.fromkeys(name for name in known if name not in standard)) or "none"
+            known = contract.feature_columns(self.warehouse, self.spell_columns) + self.feature_columns
+            choices = ", ".join(dict.fromkeys(known)) or "none"
             raise AtriskError(
                 f"The study {self.name!r} has no column {column!r}. "
                 f"Add it to `keep`, or use one that it has: {choices}."
@@ -120,9 +156,7 @@ class StudyTables:
     @contextlib.contextmanager
     def _relation_of(self, rows: Predictions) -> Iterator[str]:
         if isinstance(rows, str):
-            project = self.warehouse.project
-            written = not project.has(rows) and self.warehouse.exists(self.warehouse.table(rows))
-            yield self.warehouse.table(rows) if written else self.warehouse.relation(rows)
+            yield self._named_table(rows)
             return
         needed = ["spell_id", "model", "horizon", "risk"]
         if missing := [name for name in needed if name not in rows]:
@@ -131,6 +165,17 @@ class StudyTables:
             )
         with self.warehouse.staged(rows) as relation:
             yield relation
+
+    def _named_table(self, name: str) -> str:
+        warehouse, tables = self.warehouse, []
+        if name not in warehouse.graph:
+            roles = [
+                role for role in ("scores", "predictions") if name == contract.companion_name(self.name, role)
+            ]
+            tables = [output_table(warehouse, self.name, role).relation for role in roles] or [
+                warehouse.table(name)
+            ]
+        return next(filter(warehouse.exists, tables), None) or warehouse.relation(name)
 
     def _metric(self, macro: str, predictions: Predictions, by: Columns, **options: Any) -> pd.DataFrame:
         with self._relation_of(predictions) as relation:
@@ -144,9 +189,10 @@ class StudyTables:
         return self.warehouse.query(f"select * from {self.relation}")
 
     def features(self) -> pd.DataFrame:
-        if not self.features_relation:
-            raise AtriskError(f"No feature model was named. Use study({self.name!r}, features='...').")
-        return self.warehouse.query(f"select * from {self.features_relation}")
+        if self.features_relation:
+            return self.warehouse.query(f"select * from {self.features_relation}")
+        columns = ", ".join(["spell_id", *map(self.warehouse.quote, self.feature_columns)])
+        return self.warehouse.query(f"select {columns} from {self.relation} where excluded is null")
 
     def labels(self, horizon: float | Sequence[float], **options: Any) -> pd.DataFrame:
         return self._rows("labels", horizon=horizon, **options)
@@ -209,5 +255,7 @@ class StudyTables:
 
     def monitor(self, scores: Predictions | None = None, by: Columns = None, **options: Any) -> pd.DataFrame:
         """Evaluate stored scores, by default those that `score` wrote for this study."""
-        with self._relation_of(f"{self.name}_scores" if scores is None else scores) as relation:
+        with self._relation_of(
+            contract.companion_name(self.name, "scores") if scores is None else scores
+        ) as relation:
             return self._rows("monitor", by, scores=relation, **options)

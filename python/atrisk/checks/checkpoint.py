@@ -12,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from atrisk.atomic import drafted
 from atrisk.errors import AtriskError
 
 # On import, Great Expectations warns about unused engines and takes over the display of warnings.
@@ -50,9 +51,9 @@ def run_checkpoint(findings: Mapping[str, pd.DataFrame], directory: str | Path |
         passed = {name: _validate(context, source, key, findings[name]) for name, key in keys.items()}
         if site:
             context.build_data_docs()
-            shutil.rmtree(site, ignore_errors=True)
-            shutil.copytree(Path(scratch) / "site", site)
-            _write_index(site, keys, passed)
+            with drafted(site) as draft:
+                shutil.copytree(Path(scratch) / "site", draft)
+                _write_index(draft, keys, passed)
     return Verdict(passed, site and site / "index.html")
 
 

@@ -27,7 +27,7 @@ def label_rates(warehouse: Warehouse, table: TrainingTable, **arguments: Any) ->
 @contextlib.contextmanager
 def _relation(warehouse: Warehouse, table: TrainingTable) -> Iterator[str]:
     if isinstance(table, str):
-        yield warehouse.relation(table) if warehouse.project.has(table) else table
+        yield warehouse.relation(table) if table in warehouse.graph else table
     else:
         with warehouse.staged(table) as relation:
             yield relation

@@ -1,24 +1,15 @@
 """Every check of a dbt project: its studies, and the atrisk tests that it declares."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import pandas as pd
 
+from atrisk import contract
 from atrisk.checks.studies import check_study
 from atrisk.errors import AtriskError
 from atrisk.tables import StudyTables
 from atrisk.warehouse import Warehouse
-
-_KINDS = ("study_checks", "label_audit", "as_of_is_covered")
-
-
-@dataclass(frozen=True)
-class _DeclaredTest:
-    kind: str
-    model: str
-    only_warns: bool
-    sql: str
+from atrisk.warehouse.graph import DataTest
 
 
 def check_project(
@@ -33,16 +24,16 @@ def check_project(
     A study that declares `atrisk.study_checks` is checked with that test's arguments, so that dbt
     agrees, unless `horizon` or `features` is given.
     """
-    for name in models:
-        warehouse.project.node(name)
-    tests = [test for test in _declared_tests(warehouse) if not models or test.model in models]
+    graph = warehouse.graph
+    models = [graph[name].name for name in models]
+    tests = [test for test in graph.tests if not models or graph.by_id[test.tested].name in models]
     if horizon or features:
         tests = [test for test in tests if test.kind != "study_checks"]
-    tested = {test.model for test in tests}
+    tested = {graph.by_id[test.tested].name for test in tests}
     studies = (
-        [name for name in models if name not in tested or _is_study(warehouse, name)]
+        [name for name in models if name not in tested or contract.is_study(warehouse, name)]
         if models
-        else warehouse.studies()
+        else contract.studies(warehouse)
     )
     if features and len(studies) != 1:
         raise AtriskError("--features belongs to one study. Name that study too.")
@@ -54,50 +45,30 @@ def check_project(
 
     findings: dict[str, pd.DataFrame] = {}
     for name in studies:
-        declared = [test for test in tests if test.kind == "study_checks" and test.model == name]
-        feature_models: list[str | None] = [features] if features else [*warehouse.feature_models(name)]
+        declared = [test for test in tests if test.kind == "study_checks" and test.tested == graph[name].id]
         # A declared test that names no feature model must not switch the leak checks off.
-        unchecked: list[str | None] = [
+        unchecked = [
             model
-            for model in feature_models
-            if model and not any(warehouse.relation(model) in test.sql for test in declared)
+            for model in ([features] if features else contract.feature_models(warehouse, name))
+            if not any(graph[model].id in test.parents for test in declared)
         ]
-        for model in unchecked or ([] if declared else [None]):
+        for model in unchecked or ([] if declared else [name]):
             on_step(f"Checking {name}")
-            title = f"{name} with {model}" if model and (declared or len(unchecked) > 1) else name
+            title = f"{name} with {model}" if model != name and (declared or len(unchecked) > 1) else name
             findings[title] = check_study(StudyTables.of_models(warehouse, name, model), horizon)
     for test in tests:
-        on_step(f"Running {test.kind} on {test.model}")
-        title = test.model if test.kind == "study_checks" else f"{test.model} {test.kind}"
+        name = graph.by_id[test.tested].name
+        on_step(f"Running {test.kind} on {name}")
+        title = name if test.kind == "study_checks" else f"{name} {test.kind}"
         if not (rows := _run(warehouse, test)).empty:
             findings[f"{title} {len(findings) + 1}" if title in findings else title] = rows
     return findings
 
 
-def _is_study(warehouse: Warehouse, name: str) -> bool:
-    return set(warehouse.project.render("_spell_column_names")) <= set(warehouse.model_columns(name))
-
-
-def _declared_tests(warehouse: Warehouse) -> list[_DeclaredTest]:
-    compiled = warehouse.dbt(
-        "compile", "--indirect-selection", "empty", "--select", *(f"test_name:{kind}" for kind in _KINDS)
-    )
-    nodes = [result.node for result in compiled.results if result.node.resource_type == "test"]
-    return [
-        _DeclaredTest(
-            node.test_metadata.name,
-            node.attached_node.split(".")[2] if node.attached_node else ".".join(node.sources[-1]),
-            node.config.severity.lower() == "warn",
-            node.compiled_code,
-        )
-        for node in sorted(nodes, key=lambda node: node.name)
-        if node.test_metadata.namespace == "atrisk"
-    ]
-
-
-def _run(warehouse: Warehouse, test: _DeclaredTest) -> pd.DataFrame:
-    warehouse.model_columns(test.model)  # names the remedy if the model is not built
-    rows = warehouse.query(test.sql)
+def _run(warehouse: Warehouse, test: DataTest) -> pd.DataFrame:
+    for parent in test.parents:
+        warehouse.model_columns(warehouse.graph.by_id[parent].name)  # names the remedy if it is not built
+    rows = warehouse.query(warehouse.project.compile(test.id))
     if test.kind == "as_of_is_covered":
         # This test gives a row only when it fails.
         failed = not rows.empty

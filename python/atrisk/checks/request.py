@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from atrisk import contract
 from atrisk.checks.labels import audit, label_rates
 from atrisk.errors import AtriskError
 from atrisk.files import FileOptions, read_table
@@ -20,7 +21,6 @@ from atrisk.warehouse import Warehouse, create_project
 MOST_SCANNED_COLUMNS = 50
 MOST_SCANNED_VALUES = 10_000_000
 
-_LABEL_COLUMNS = {"horizon", "label", "label_status", "label_weight", "ipcw_label", "ipcw_weight"}
 _USUAL_HORIZON = {"hour": 24, "day": 90, "week": 12, "month": 12, "year": 1}
 
 
@@ -84,7 +84,7 @@ def audit_file(path: Path, request: AuditRequest, options: FileOptions | None = 
     )
     with (
         tempfile.TemporaryDirectory() as folder,
-        Warehouse(create_project(Path(folder))) as warehouse,
+        Warehouse.open(create_project(Path(folder)), "default", profiles_dir=folder) as warehouse,
         warehouse.staged(table.data) as relation,
     ):
         source = f"ref({_literal(sql_name(path.stem, []))})"
@@ -95,10 +95,7 @@ def audit_file(path: Path, request: AuditRequest, options: FileOptions | None = 
 def audit_model(warehouse: Warehouse, name: str, request: AuditRequest) -> AuditResult:
     """Each of the request's columns is one of the model's, or else a SQL expression."""
     quoted = {column: _quoted(warehouse, column) for column in warehouse.model_columns(name)}
-    is_source = warehouse.project.node(name).resource_type == "source"
-    source = (
-        f"source({', '.join(map(_literal, name.split('.', 1)))})" if is_source else f"ref({_literal(name)})"
-    )
+    source = warehouse.graph[name].reference
     return _audit(warehouse, warehouse.relation(name), source, request.renamed(quoted))
 
 
@@ -152,16 +149,11 @@ def _is_id(name: str) -> bool:
 
 
 def _possible_features(warehouse: Warehouse, schema: pa.Schema, request: AuditRequest) -> list[str]:
-    standard = _LABEL_COLUMNS | set(warehouse.project.render("_spell_column_names"))
+    flat = (field.name for field in schema if not pa.types.is_nested(field.type))
     names = [
-        _quoted(warehouse, field.name)
-        for field in schema
-        if not (
-            pa.types.is_nested(field.type)
-            or _is_id(field.name)
-            or field.name in standard
-            or field.name.startswith("_")
-        )
+        _quoted(warehouse, name)
+        for name in contract.feature_columns(warehouse, flat)
+        if not _is_id(name) and name != "horizon"
     ]
     return [name for name in names if name.lower() not in map(str.lower, request.columns)]
 

@@ -10,9 +10,8 @@ from typing import Any
 import click
 
 from atrisk.cli import commands
-from atrisk.errors import AtriskError
-
-COULD_NOT_RUN = 2
+from atrisk.cli.options import CHECK_FAILED, COULD_NOT_RUN
+from atrisk.errors import AtriskError, CheckFailed
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -44,6 +43,7 @@ def run(arguments: list[str] | None = None) -> int:
         error.show()
     except (AtriskError, OSError) as error:
         click.echo(f"Error: {error}", err=True)
+        return CHECK_FAILED if isinstance(error, CheckFailed) else COULD_NOT_RUN
     except click.Abort:
         click.echo("Interrupted.", err=True)
     except Exception:

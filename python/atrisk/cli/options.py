@@ -1,6 +1,8 @@
 """Options that several commands share, and the study that they name."""
 
+import functools
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +12,8 @@ from atrisk.errors import AtriskError
 
 if TYPE_CHECKING:
     from atrisk.connection import Connection
-    from atrisk.study import Study
+
+CHECK_FAILED, COULD_NOT_RUN = 1, 2
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Write one JSON document to standard output."
@@ -20,41 +23,63 @@ horizon_option = click.option(
     type=click.FloatRange(min=0, min_open=True),
     help="In the study's unit. By default, the one in the study's meta.",
 )
-features_option = click.option(
-    "--features", help="The feature model. By default, STUDY_features or the study's only one."
-)
+features_option = click.option("--features", help="The feature model. By default, the study's own.")
 unit_choice = click.Choice(["hour", "day", "week", "month", "year"])
 
 
-def project_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `project_dir` and `target`."""
-    command = click.option("--target", help="The profile's target. By default, its own.")(command)
-    return click.option(
-        "--project-dir",
-        type=click.Path(file_okay=False, path_type=Path),
-        default=".",
-        help="The dbt project.",
-    )(command)
+@dataclass(frozen=True)
+class ProjectOptions:
+    """dbt's options of these names."""
+
+    project_dir: Path | None = None
+    target: str | None = None
+    vars: str | None = None
+    profiles_dir: Path | None = None
+
+    def connect(self) -> "Connection":
+        from atrisk.connection import Connection
+
+        return Connection.open(self.project_dir, self.target, self.vars, self.profiles_dir)
 
 
-def open_study(connection: "Connection", name: str | None, features: str | None) -> "Study":
-    """The named study, or the project's only one, with the named feature model or its only one."""
-    if name is None:
-        studies = connection.studies()
-        if not studies:
-            raise AtriskError(
-                "The project has no study. Add a model that calls atrisk.spells, or run `atrisk init`."
-            )
-        if len(studies) > 1:
-            raise AtriskError(f"The project has several studies. Name one of: {', '.join(studies)}.")
-        name = studies[0]
-    if features is None:
-        candidates = connection.feature_models(name)
-        if f"{name}_features" in candidates:
-            candidates = [f"{name}_features"]
-        if len(candidates) > 1:
-            raise AtriskError(
-                f"{name} has several feature models. Pass --features with one of: {', '.join(candidates)}."
-            )
-        features = next(iter(candidates), None)
-    return connection.study(name, features)
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+_PROJECT_OPTIONS = {
+    "project_dir": click.option(
+        "--project-dir", type=_FOLDER, help="The dbt project. By default, where dbt finds it."
+    ),
+    "profiles_dir": click.option(
+        "--profiles-dir", type=_FOLDER, help="The folder of profiles.yml. By default, where dbt finds it."
+    ),
+    "target": click.option("--target", help="The profile's target. By default, its own."),
+    "vars": click.option("--vars", metavar="YAML", help="Variables for the project, as dbt takes them."),
+}
+
+
+def project_options(*names: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Adds these options, or all, to a command, which receives them as `project: ProjectOptions`."""
+
+    def add(command: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(command)
+        def gather(*arguments: Any, **given: Any) -> Any:
+            project = ProjectOptions(**{name: given.pop(name) for name in names or _PROJECT_OPTIONS})
+            return command(*arguments, project=project, **given)
+
+        for name in reversed(names or _PROJECT_OPTIONS):
+            gather = _PROJECT_OPTIONS[name](gather)
+        return gather
+
+    return add
+
+
+def study_name(connection: "Connection", name: str | None) -> str:
+    """The named study, or the project's only one."""
+    if name is not None:
+        return connection.graph[name].name
+    studies = connection.studies()
+    if not studies:
+        raise AtriskError(
+            "The project has no study. Add a model that calls atrisk.spells, or run `atrisk init`."
+        )
+    if len(studies) > 1:
+        raise AtriskError(f"The project has several studies. Name one of: {', '.join(studies)}.")
+    return studies[0]

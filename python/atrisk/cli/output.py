@@ -12,8 +12,6 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-CHECK_FAILED = 1
-
 
 def print_json(document: Any) -> None:
     """Print one JSON document. A DataFrame in it becomes a list of rows, and NaN becomes null."""

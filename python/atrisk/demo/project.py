@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from atrisk.atomic import drafted, write_text
 from atrisk.errors import AtriskError
 from atrisk.warehouse import package_dir
 
@@ -25,11 +26,10 @@ def place_project(directory: Path) -> None:
             "Pass --dir with a new or empty folder."
         )
     names = _project_files(source)
-    directory.mkdir(parents=True, exist_ok=True)
-    marker.write_text("\n".join(names) + "\n", encoding="utf-8")
+    write_text(marker, "\n".join(names) + "\n")
     for name in names:
-        (directory / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source / name, directory / name)
+        with drafted(directory / name) as draft:
+            shutil.copyfile(source / name, draft)
 
 
 def _project_files(root: Path) -> list[str]:

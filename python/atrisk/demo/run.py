@@ -22,10 +22,12 @@ class Demo:
     reports: list[Path]
 
 
-def run_demo(directory: Path, on_step: Callable[[str], None] = lambda step: None) -> Demo:
+def run_demo(
+    directory: Path, on_step: Callable[[str], None] = lambda step: None, vars: str | None = None
+) -> Demo:
     place_project(directory)
     reports = directory / "reports"
-    with connect(directory) as connection:
+    with connect(directory, "duckdb", vars=vars, profiles_dir=directory) as connection:
         on_step("Simulating customers")
         connection.write("simulation_customers", simulate())
         connection.write("lab_customers", lab_customers())
@@ -43,7 +45,7 @@ def run_demo(directory: Path, on_step: Callable[[str], None] = lambda step: None
         written = [
             page.write(reports / f"{name}.html") for name, page in pages.build(connection, tables).items()
         ]
-        return Demo(tables, directory / connection.project.credentials.path, written + data_docs)
+        return Demo(tables, Path(connection.project.profile.settings["path"]), written + data_docs)
 
 
 def _checkpoint(connection: Connection, directory: Path) -> tuple[pd.DataFrame, list[Path]]:

@@ -14,13 +14,12 @@ import pandas as pd
 from atrisk.errors import AtriskError
 from atrisk.models.censoring import Censoring, censoring_bands
 from atrisk.models.classifiers import BUILT_IN, Estimator
-from atrisk.models.fitting import CONSTRUCTIONS, MAX_PERIODS, Recipe, fit_model
+from atrisk.models.fitting import CONSTRUCTIONS, MAX_PERIODS, Recipe, fit_for_use, fit_model
 from atrisk.models.importance import feature_importance
 from atrisk.models.model import Model, NewLevelWarning
 from atrisk.models.predictions import predict_study
 from atrisk.models.splits import MIN_TEST_OUTCOMES, Split, split_by_subject, splits_in_time
 from atrisk.models.training_data import (
-    feature_names,
     has_spell,
     is_landmarks,
     narrowed,
@@ -55,6 +54,17 @@ class Backtest:
     #: Per split, the candidates as they were tested.
     tested: list[dict[str, Model]]
     notes: list[str]
+
+    @property
+    def loss(self) -> str | None:
+        """A sentence, if the chosen candidate did worse than one risk for everybody."""
+        own = self.evaluation.set_index("model").loc[self.model.card.name]
+        if not own["brier"] > own["brier_null"]:
+            return None
+        return (
+            f"{self.model.card.name} did worse than the null model on the backtest: its Brier score is "
+            f"{own['brier']:.4g}, against {own['brier_null']:.4g}."
+        )
 
     def __repr__(self) -> str:
         scores = self.evaluation[["model", "brier", "brier_se", "auc"]].to_string(index=False)
@@ -92,7 +102,7 @@ def run_backtest(
     horizon = recipes[0].horizon
     notes: list[str] = []
     # The refit needs the most memory, and it comes last.
-    require_memory(overview_of(study).spells, len(feature_names(study)))
+    require_memory(overview_of(study).spells, len(study.feature_columns))
     on_step("Choosing the split")
     splits = _choose_splits(study, horizon, n_splits, notes)
     with contextlib.ExitStack() as stack:
@@ -105,7 +115,7 @@ def run_backtest(
         )
         test = replace(study, relation=stack.enter_context(study.warehouse.staged(pooled)))
         banded = stack.enter_context(
-            censoring_bands(test, feature_names(study), horizon, recipes[0].censoring)
+            censoring_bands(test, study.feature_columns, horizon, recipes[0].censoring)
         )
         test, weights_by = banded.study, banded.weights_by
         if weights_by:
@@ -113,7 +123,11 @@ def run_backtest(
         evaluation = test.evaluate(predictions, weights_by=weights_by)
         by_split = test.evaluate(predictions, by="_split", weights_by=weights_by)
         comparison = test.compare_models(predictions, weights_by=weights_by)
-        chosen = _choose([recipe for recipe in recipes if recipe.name in tested[0]], evaluation, comparison)
+        finalists = [recipe for recipe in recipes if recipe.name in tested[0]]
+        best = _choose(finalists, evaluation, comparison)
+        chosen = _choose(_able_to_score(study, finalists), evaluation, comparison)
+        if chosen is not best:
+            notes.append(f"{best.name} did better than {chosen.name}, but cannot score spells that are open.")
         notes += _doubts(chosen.name, comparison)
 
         on_step("Measuring which features matter")
@@ -121,7 +135,7 @@ def run_backtest(
         importance = feature_importance(latest, tested[-1][chosen.name], weights_by)
 
     on_step(f"Refitting {chosen.name} on the whole study")
-    model = fit_model(study, ready_to_score(study, chosen))
+    model = fit_for_use(study, ready_to_score(study, chosen))
     if not model.has_curve and not is_landmarks(study):
         notes.append(
             f"{chosen.name} gives the risk from the origin only. To score open spells, fit a hazard."
@@ -201,7 +215,7 @@ def _test_candidates(
 
 
 def _entrants(train: StudyTables, recipes: list[Recipe]) -> dict[str, tuple[Recipe, list[str]]]:
-    features = feature_names(train)
+    features = train.feature_columns
     entrants = {recipe.name: (replace(recipe, curve_to=None), features) for recipe in recipes}
     if is_landmarks(train) and has_spell(train, "days_inactive is not null"):
         entrants[RECENCY] = (
@@ -211,9 +225,16 @@ def _entrants(train: StudyTables, recipes: list[Recipe]) -> dict[str, tuple[Reci
     return entrants
 
 
+def _able_to_score(study: StudyTables, recipes: list[Recipe]) -> list[Recipe]:
+    """Only a hazard gives the risk of a spell that has run for a while. With none, any will do."""
+    if is_landmarks(study) or not study.has_dates:
+        return recipes
+    return [recipe for recipe in recipes if recipe.construction == "hazard"] or recipes
+
+
 def _choose(recipes: list[Recipe], evaluation: pd.DataFrame, comparison: pd.DataFrame) -> Recipe:
     """The first candidate whose Brier score is within one paired standard error of the lowest."""
-    scores = evaluation[evaluation["model"] != RECENCY].set_index("model")
+    scores = evaluation[evaluation["model"].isin([recipe.name for recipe in recipes])].set_index("model")
     if not scores["brier"].notna().any():
         raise AtriskError(
             f"The held-out spells cannot judge a model. {' '.join(scores['note'].dropna()[:1])} "

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+import uuid
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 
 import numpy as np
@@ -16,12 +17,12 @@ from atrisk.models.censoring import BAND, UNOBSERVABLE, Censoring, censoring_ban
 from atrisk.models.classifiers import Estimator
 from atrisk.models.encoding import FeatureEncoder
 from atrisk.models.hazard import HazardCurve, Inputs, Periods
+from atrisk.models.history import feature_histories
 from atrisk.models.model import Model, ModelCard, checked_horizon, inputs_of, model_name
 from atrisk.models.spans import Spans
 from atrisk.models.training_data import (
     SPAN_COLUMNS,
     Overview,
-    feature_names,
     fetch_with_features,
     is_landmarks,
     narrowed,
@@ -109,10 +110,16 @@ def horizon_for(study: StudyTables, horizon: float | None) -> float:
 def fit_model(study: StudyTables, recipe: Recipe, features: list[str] | None = None) -> Model:
     """Trains on the whole study, on `features` or else on all that it has."""
     overview = overview_of(study)
-    features = feature_names(study) if features is None else features
+    features = study.feature_columns if features is None else features
     require_memory(overview.spells, len(features))
     require_one_row_per_spell(study)
     return _Training(study, recipe, overview, features).run()
+
+
+def fit_for_use(study: StudyTables, recipe: Recipe) -> Model:
+    """As `fit_model`, with what scoring needs to judge the features of a later day."""
+    model = fit_model(study, recipe)
+    return replace(model, history=feature_histories(study, model.card.features))
 
 
 @dataclass
@@ -269,6 +276,7 @@ class _Training:
             n_spells=spells,
             n_events=events,
             notes=self.notes,
+            id=uuid.uuid4().hex[:12],
             versions={library: version(library) for library in _LIBRARIES},
         )
 

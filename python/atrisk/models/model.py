@@ -6,7 +6,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,8 @@ class ModelCard:
     n_events: int
     notes: list[str]
     versions: dict[str, str]
+    # Tells this fit from any other. Each score carries it as `model_id`.
+    id: str = field(compare=False)
 
     @property
     def name(self) -> str:
@@ -70,6 +72,8 @@ class Model:
     predictor: HazardCurve | BaseEstimator
     # A pipeline that picks its own columns gets them as they are, not encoded.
     takes_columns: bool
+    # What the features looked like over the study, as JSON.
+    history: str | None = None
 
     def __repr__(self) -> str:
         return f"<atrisk model {self.card.name}: {self.card.sentence}>"

@@ -8,13 +8,13 @@ import pandas as pd
 from atrisk.errors import AtriskError
 from atrisk.models.model import Model
 from atrisk.models.training_data import fetch_with_features, require_one_row_per_spell
+from atrisk.outputs import writable_table
 from atrisk.tables import StudyTables
 
 
 def require_features(study: StudyTables, model: Model) -> None:
     source = study.features_name or study.name
-    available = study.feature_columns if study.features_relation else study.spell_columns
-    if missing := [name for name in model.card.features if name not in available]:
+    if missing := [name for name in model.card.features if name not in study.feature_columns]:
         raise AtriskError(
             f"{source} lacks features that the model was trained on: {', '.join(missing)}. "
             "Restore these columns, or fit the model again."
@@ -44,8 +44,10 @@ def predict_study(
 
 def store_predictions(study: StudyTables, predictions: pd.DataFrame | None) -> None:
     """Fills `<study>_predictions`. With none, it is emptied, so that it never describes an earlier model."""
-    warehouse, name = study.warehouse, f"{study.name}_predictions"
-    if predictions is not None:
-        warehouse.write(name, predictions)
-    elif warehouse.exists(warehouse.table(name)):
-        warehouse.write(name, f"select * from {warehouse.table(name)} where false")
+    warehouse = study.warehouse
+    table = writable_table(warehouse, study.name, "predictions")
+    if predictions is None and not warehouse.exists(table.relation):
+        return
+    rows = f"select * from {table.relation} where false" if predictions is None else predictions
+    with warehouse.staged(rows) as staged, warehouse.writing(table.relation):
+        warehouse.replace_rows(table.relation, table.schema, staged)

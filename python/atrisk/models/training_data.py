@@ -19,8 +19,6 @@ from atrisk.tables import StudyTables
 
 StudyT = TypeVar("StudyT", bound=StudyTables)
 
-# The outcome itself, in a feature model that was joined to the labels.
-_LABEL_COLUMNS = {"label", "label_status", "label_weight", "ipcw_label", "ipcw_weight"}
 # A value is held as Arrow, as pandas and encoded, and a classifier copies it once more.
 _BYTES_PER_VALUE = 32
 _WORKING_COLUMNS = 8
@@ -44,18 +42,13 @@ def overview_of(study: StudyTables) -> Overview:
     return Overview(**found | {"as_of": found["as_of"] and str(found["as_of"])})
 
 
-def feature_names(study: StudyTables) -> list[str]:
-    """The feature model's columns, or without one the columns that the study keeps."""
-    standard = {*study.warehouse.project.render("_spell_column_names"), *_LABEL_COLUMNS}
-    names = study.feature_columns if study.features_relation else study.spell_columns
-    return [name for name in names if name not in standard and not name.startswith("_")]
-
-
 def is_landmarks(study: StudyTables) -> bool:
-    """Any study may keep columns of these names, but a landmark's clock also starts after its own day."""
-    if not {"tenure", "days_inactive"} <= set(study.spell_columns):
-        return False
-    return has_spell(study, "origin_utc > reference_utc")
+    """A landmark's clock starts after its own day. So does a run of activity's, which has active days."""
+    return has_spell(study, "origin_utc > reference_utc and active_days is null")
+
+
+def starting_on(date: str) -> str:
+    return f"cast(origin_at as date) = date '{date}'"
 
 
 def has_spell(study: StudyTables, condition: str) -> bool:

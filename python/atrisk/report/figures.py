@@ -6,8 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from atrisk import contract
 from atrisk.errors import AtriskError
 from atrisk.models.fitting import horizon_for
+from atrisk.outputs import output_table
 from atrisk.report.grid import time_grid
 from atrisk.tables import Columns, StudyTables, as_list
 
@@ -50,7 +52,7 @@ class Figures:
             f"coalesce({warehouse.sql('_as_text', name)}, '{MISSING_GROUP}')"
             for name in self.study.sql_names(self.by)
         )
-        standard = ", ".join(warehouse.project.render("_spell_column_names"))
+        standard = ", ".join(contract.spell_columns(warehouse))
         relation = warehouse.subquery(
             f"select {standard}, concat_ws(', ', {texts}) as segment from {self.study.relation_with(self.by)}"
         )
@@ -180,8 +182,7 @@ class Figures:
     def models(self) -> ModelFigures | None:
         """From `<study>_predictions`, at the horizon nearest to the report's. None if there are none."""
         study, warehouse = self.study, self.study.warehouse
-        name = f"{study.name}_predictions"
-        stored = warehouse.relation(name) if warehouse.project.has(name) else warehouse.table(name)
+        stored = output_table(warehouse, study.name, "predictions").relation
         if not warehouse.exists(stored):
             return None
         horizons = warehouse.query(f"select distinct horizon from {stored} where horizon > 0")["horizon"]

@@ -10,6 +10,8 @@ import altair as alt
 import jinja2
 import vl_convert
 
+from atrisk.atomic import write_text
+
 #: The chart parameter that a section's slider sets.
 SLIDER = "slider"
 
@@ -82,8 +84,7 @@ class Page:
             # The library's type stub omits the default of `snippet`.
             vega=vl_convert.javascript_bundle(vl_version=vega_lite),  # type: ignore[call-arg]
         )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(html, encoding="utf-8")
+        write_text(path, html)
         return path
 
 

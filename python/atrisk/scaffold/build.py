@@ -1,7 +1,6 @@
 """Build a study's models, and take a first look at the result."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
@@ -19,19 +18,16 @@ class Built:
     warnings: list[str]
 
 
-def build_study(directory: Path, request: Request, target: str | None = None) -> Built:
-    with Warehouse(directory, target) as warehouse:
-        warehouse.dbt("run", "--select", f"stg_{request.name}+")
-        study = StudyTables.of_models(warehouse, request.name, f"{request.name}_features")
-        outcomes = warehouse.query(
-            "select coalesce('excluded: ' || excluded, cause, exit_type) as outcome, count(*) as n"
-            f" from {study.relation} group by 1 order by 2 desc, 1"
-        )
-        checks = check_study(study)
-        failures, warnings = (
-            list(checks.message[checks.status == status]) for status in ("error", "warning")
-        )
-        return Built(outcomes, _answer(study, request), failures, warnings)
+def build_study(warehouse: Warehouse, request: Request) -> Built:
+    warehouse.dbt("run", "--select", f"stg_{request.name}+")
+    study = StudyTables.of_models(warehouse, request.name, f"{request.name}_features")
+    outcomes = warehouse.query(
+        "select coalesce('excluded: ' || excluded, cause, exit_type) as outcome, count(*) as n"
+        f" from {study.relation} group by 1 order by 2 desc, 1"
+    )
+    checks = check_study(study)
+    failures, warnings = (list(checks.message[checks.status == status]) for status in ("error", "warning"))
+    return Built(outcomes, _answer(study, request), failures, warnings)
 
 
 def _answer(study: StudyTables, request: Request) -> str:

@@ -2,7 +2,7 @@
 
 import json
 import math
-import shutil
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 import yaml
 
 from atrisk.errors import AtriskError
+from atrisk.scaffold.journal import Journal
 from atrisk.scaffold.plan import Plan
 from atrisk.warehouse import Warehouse, copy_package
 
@@ -63,9 +64,9 @@ def check_destination(directory: Path, name: str) -> None:
         raise AtriskError(f"{clashes[0]} is in the way, and nothing is ever overwritten. Pass {remedy}.")
 
 
-def write_study(directory: Path, plan: Plan, target: str | None = None) -> list[str]:
+def write_study(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) -> list[str]:
     """Write the rows and the models, and a project around them if there is none. Returns notes."""
-    name = plan.request.name
+    directory, name = journal.directory, plan.request.name
     check_destination(directory, name)
     is_new = _settings(directory) is None
     horizon = plan.request.horizon
@@ -79,22 +80,19 @@ def write_study(directory: Path, plan: Plan, target: str | None = None) -> list[
     if is_new:
         for template, file in ({file: file for file in _PROJECT} | _OPTIONAL).items():
             if not (directory / file).exists():
-                _render(f"project/{template}", directory / file, context)
-    added = _install_package(directory)
+                _render(journal, f"project/{template}", directory / file, context)
+    added = _install_package(journal)
     if not is_new:
         try:
-            context["in_file"] = not _load_into_warehouse(directory, plan, target)
+            context["in_file"] = not _load_into_warehouse(journal, plan, connect)
         except AtriskError:
-            if added:
-                shutil.rmtree(added)
+            journal.undo()
             raise
     if context["in_file"]:
-        _data_path(directory, name).parent.mkdir(exist_ok=True)
-        with _data_path(directory, name).open("xb") as parquet:
-            pq.write_table(plan.rows, parquet)
+        journal.add(_data_path(directory, name), lambda draft: pq.write_table(plan.rows, draft))
     for template, path in _model_paths(directory, name).items():
-        _render(f"models/{template}", path, context)
-    return _declare_package(directory, context) if added else []
+        _render(journal, f"models/{template}", path, context)
+    return _declare_package(journal, context) if added else []
 
 
 def _settings(directory: Path) -> dict[str, Any] | None:
@@ -129,44 +127,48 @@ def _data_path(directory: Path, name: str) -> Path:
     return directory / "data" / f"{name}.parquet"
 
 
-def _render(template: str, path: Path, context: dict[str, Any]) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(_TEMPLATES.get_template(f"{template}.jinja").render(context))
+def _render(journal: Journal, template: str, path: Path, context: dict[str, Any]) -> None:
+    text = _TEMPLATES.get_template(f"{template}.jinja").render(context)
+    journal.add(path, lambda draft: draft.write_text(text, encoding="utf-8"))
 
 
-def _install_package(directory: Path) -> Path | None:
+def _install_package(journal: Journal) -> Path | None:
     """Put the macros where `dbt deps` would, unless they are there. Returns the folder, if it is new."""
-    installed = _folder(directory, "packages-install-path", "dbt_packages") / "atrisk"
+    installed = _folder(journal.directory, "packages-install-path", "dbt_packages") / "atrisk"
     if installed.exists():
         return None
-    copy_package(installed)
+    journal.add(installed, copy_package)
     return installed
 
 
-def _declare_package(directory: Path, context: dict[str, Any]) -> list[str]:
+def _declare_package(journal: Journal, context: dict[str, Any]) -> list[str]:
     """`dbt deps` empties the folder of installed packages, so it needs a copy to install from."""
+    directory = journal.directory
     lists = [path for file in ("packages.yml", "dependencies.yml") if (path := directory / file).exists()]
     if any(b"atrisk" in path.read_bytes() for path in lists):
         return []
     if not (directory / _VENDORED).exists():
-        copy_package(directory / _VENDORED)
+        journal.add(directory / _VENDORED, copy_package)
     if lists:
         return [f"Add `- local: {_VENDORED}` to {lists[0].name} and run `dbt deps`, to keep atrisk."]
-    _render("project/packages.yml", directory / "packages.yml", context)
+    _render(journal, "project/packages.yml", directory / "packages.yml", context)
     return []
 
 
-def _load_into_warehouse(directory: Path, plan: Plan, target: str | None) -> bool:
+def _load_into_warehouse(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) -> bool:
     """Give the rows a table on an engine that cannot read a local file. Returns whether it did."""
     name = plan.request.name
-    with Warehouse(directory, target) as warehouse:
+    with connect() as warehouse:
         models = [Path(pattern.format(name)).stem for pattern in _MODELS.values()]
         for table in [*models, f"{name}_export"]:
-            if warehouse.project.has(table) or warehouse.exists(warehouse.table(table)):
+            if table in warehouse.graph or (
+                not journal.owns_tables and warehouse.exists(warehouse.table(table))
+            ):
                 raise AtriskError(
                     f"The warehouse has a table {table}, which would be replaced. Pass another --name."
                 )
+        journal.owns_tables = True
+        journal.save()
         if warehouse.engine != "duckdb":
             warehouse.write(f"{name}_export", plan.rows)
         return warehouse.engine != "duckdb"

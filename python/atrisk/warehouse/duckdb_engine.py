@@ -1,38 +1,34 @@
-"""DuckDB, opened as dbt-duckdb opens it: with the profile's settings, attachments and plugins."""
+"""DuckDB, with the profile's settings, attachments and plugins."""
 
 import contextlib
+import uuid
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
-from dbt.adapters.duckdb import environments
 
 from atrisk.errors import AtriskError
-from atrisk.warehouse.engine import Engine
+from atrisk.warehouse.engine import Engine, Profile
 
 
-class DuckDBEngine(Engine):
+class DuckDBEngine(Engine, adapter="duckdb"):
     errors = (duckdb.Error,)
 
-    def __init__(self, credentials: Any, project_dir: Path) -> None:
-        self._environment: Any = environments.create(credentials)
-        self._project_dir = project_dir
+    def __init__(self, profile: Profile) -> None:
+        self._open = profile.open
+        self._scratch = f"atrisk_scratch_{uuid.uuid4().hex}"
         try:
-            self._cursor = self._new_cursor()
-        except duckdb.IOException as error:
-            remedy = " Close the program that has it open, and try again." if "lock" in str(error) else ""
-            raise AtriskError(f"Cannot open the database {credentials.path}: {error}{remedy}") from error
-        # Unlike a temporary table, an attached one is seen by the cursors that stream.
-        self.execute("attach if not exists ':memory:' as atrisk_scratch")
-
-    def _new_cursor(self) -> Any:
-        cursor = self._environment.handle().cursor()
-        # Views may read files by paths relative to the project.
-        cursor.execute("set file_search_path = ?", [str(self._project_dir)])
-        cursor.execute("set enable_progress_bar = false")
-        return cursor
+            self._handle = self._open()
+            self._cursor = _quiet_cursor(self._handle)
+            # Unlike a temporary table, an attached one is seen by the cursors that stream.
+            self.execute(f"attach ':memory:' as {self._scratch}")
+        except duckdb.Error as error:
+            held = isinstance(error, duckdb.IOException) and "lock" in str(error)
+            remedy = " Close the program that has it open, and try again." if held else ""
+            raise AtriskError(
+                f"Cannot open the database {profile.settings['path']}: {error}{remedy}"
+            ) from error
 
     def execute(self, sql: str) -> None:
         self._cursor.execute(sql).fetchall()
@@ -41,22 +37,33 @@ class DuckDBEngine(Engine):
         return self._cursor.sql(sql).to_arrow_table()
 
     def stream(self, sql: str, rows: int) -> Iterator[pa.RecordBatch]:
-        with contextlib.closing(self._new_cursor()) as cursor:
-            yield from cursor.sql(sql).to_arrow_reader(rows)
+        with contextlib.closing(self._open()) as handle:
+            yield from _quiet_cursor(handle).sql(sql).to_arrow_reader(rows)
 
     def stage(self, name: str, tables: Iterator[pa.Table]) -> str:
-        relation = f"atrisk_scratch.{name}"
+        relation = f"{self._scratch}.{name}"
         for index, table in enumerate(tables):
-            self._cursor.register(name, table)
+            self._cursor.register("atrisk_incoming", table)
             verb = f"insert into {relation}" if index else f"create table {relation} as"
-            self.execute(f"{verb} select * from {name}")
-            self._cursor.unregister(name)
+            self.execute(f"{verb} select * from atrisk_incoming")
+            self._cursor.unregister("atrisk_incoming")
         return relation
 
     def stage_query(self, name: str, sql: str) -> str:
-        self.execute(f"create table atrisk_scratch.{name} as {sql}")
-        return f"atrisk_scratch.{name}"
+        self.execute(f"create table {self._scratch}.{name} as {sql}")
+        return f"{self._scratch}.{name}"
+
+    def is_missing(self, error: Exception) -> bool:
+        return isinstance(error, duckdb.CatalogException | duckdb.BinderException)
 
     def close(self) -> None:
-        self._cursor.close()
-        self._environment.close()
+        with contextlib.suppress(duckdb.Error):
+            self._cursor.execute(f"detach {self._scratch}")
+        self._handle.close()
+
+
+def _quiet_cursor(handle: Any) -> Any:
+    cursor = handle.cursor()
+    with contextlib.suppress(duckdb.InvalidInputException):  # under lock_configuration
+        cursor.execute("set enable_progress_bar = false")
+    return cursor

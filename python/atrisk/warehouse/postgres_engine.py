@@ -1,22 +1,21 @@
-"""Postgres, opened as dbt-postgres opens it. Rows travel by COPY."""
+"""Postgres. Rows travel by COPY."""
 
+import contextlib
 import io
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import IO
 
 import psycopg2
 import pyarrow as pa
-from dbt.adapters.contracts.connection import Connection
-from dbt.adapters.exceptions import FailedToConnectError
-from dbt.adapters.postgres import PostgresConnectionManager
+import pyarrow.compute as pc
+from psycopg2 import errorcodes
 from psycopg2.extensions import quote_ident
 from pyarrow import csv
 
-from atrisk.errors import AtriskError
-from atrisk.warehouse.engine import Engine
+from atrisk.warehouse.engine import Engine, Profile
 
+_NUMERIC = 1700
 # By type oid. Anything else is read as text.
 _ARROW_TYPES = {
     16: pa.bool_(),
@@ -25,7 +24,7 @@ _ARROW_TYPES = {
     23: pa.int32(),
     700: pa.float32(),
     701: pa.float64(),
-    1700: pa.float64(),
+    _NUMERIC: pa.float64(),
     1082: pa.date32(),
     1114: pa.timestamp("us"),
     1184: pa.timestamp("us", "UTC"),
@@ -45,15 +44,37 @@ def _column_type(arrow_type: pa.DataType) -> str:
     return next((name for name, applies in kinds.items() if applies(arrow_type)), "text")
 
 
-class PostgresEngine(Engine):
+def _read_csv(spool: IO[bytes], schema: pa.Schema) -> csv.CSVStreamingReader:
+    spool.seek(0)
+    return csv.open_csv(
+        spool,
+        csv.ReadOptions(block_size=1 << 24),
+        csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
+        csv.ConvertOptions(
+            column_types=schema,
+            null_values=[""],
+            true_values=["t"],
+            false_values=["f"],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
+    )
+
+
+def _whole_numbers(spool: IO[bytes], schema: pa.Schema, numerics: list[int]) -> list[int]:
+    """The `numeric` columns that hold only integers. Their type need not say so, and they may be ids."""
+    if numerics:
+        for block in _read_csv(spool, pa.schema((name, pa.string()) for name in schema.names)):
+            is_whole = {index: pc.match_substring_regex(block[index], r"^-?\d{1,38}$") for index in numerics}
+            numerics = [index for index in numerics if pc.all(is_whole[index], min_count=0).as_py()]
+    return numerics
+
+
+class PostgresEngine(Engine, adapter="postgres"):
     errors = (psycopg2.Error,)
 
-    def __init__(self, credentials: Any, project_dir: Path) -> None:
-        connection = Connection(type="postgres", name="atrisk", credentials=credentials)  # type: ignore[arg-type]
-        try:
-            self._connection = PostgresConnectionManager.open(connection).handle
-        except FailedToConnectError as error:
-            raise AtriskError(f"Cannot connect to Postgres: {error.msg}") from error
+    def __init__(self, profile: Profile) -> None:
+        self._connection = profile.open()
         self._connection.commit()
         self._connection.autocommit = True
         self._cursor = self._connection.cursor()
@@ -71,31 +92,25 @@ class PostgresEngine(Engine):
             for column in self._cursor.description
         )
 
-    def _copy_out(self, sql: str, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    @contextlib.contextmanager
+    def _copied_out(self, sql: str) -> Iterator[csv.CSVStreamingReader]:
+        schema = self.schema_of(f"({sql}\n) as result")
+        types = [column.type_code for column in self._cursor.description]
         with tempfile.TemporaryFile() as spool:
             self._cursor.copy_expert(f"copy ({sql}\n) to stdout with (format csv, header)", spool)
-            spool.seek(0)
-            yield from csv.open_csv(
-                spool,
-                csv.ReadOptions(block_size=1 << 24),
-                csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
-                csv.ConvertOptions(
-                    column_types=schema,
-                    null_values=[""],
-                    true_values=["t"],
-                    false_values=["f"],
-                    strings_can_be_null=True,
-                    quoted_strings_can_be_null=False,
-                ),
-            )
+            numerics = [index for index, oid in enumerate(types) if oid == _NUMERIC]
+            for index in _whole_numbers(spool, schema, numerics):
+                schema = schema.set(index, schema.field(index).with_type(pa.decimal128(38, 0)))
+            yield _read_csv(spool, schema)
 
     def fetch(self, sql: str) -> pa.Table:
-        schema = self.schema_of(f"({sql}\n) as result")
-        return pa.Table.from_batches(list(self._copy_out(sql, schema)), schema)
+        with self._copied_out(sql) as blocks:
+            return blocks.read_all()
 
     def stream(self, sql: str, rows: int) -> Iterator[pa.RecordBatch]:
-        for block in self._copy_out(sql, self.schema_of(f"({sql}\n) as result")):
-            yield from pa.table(block).to_batches(rows)
+        with self._copied_out(sql) as blocks:
+            for block in blocks:
+                yield from pa.table(block).to_batches(rows)
 
     def stage(self, name: str, tables: Iterator[pa.Table]) -> str:
         for table in tables:
@@ -113,7 +128,29 @@ class PostgresEngine(Engine):
 
     def stage_query(self, name: str, sql: str) -> str:
         self.execute(f"create temporary table {name} as {sql}\n; analyze {name}")
-        return name
+        return f"pg_temp.{name}"
+
+    def is_missing(self, error: Exception) -> bool:
+        return getattr(error, "pgcode", None) in (errorcodes.UNDEFINED_TABLE, errorcodes.INVALID_SCHEMA_NAME)
+
+    def create_schema(self, schema: str) -> None:
+        # Even `if not exists` needs the right to create one.
+        self._cursor.execute("select to_regnamespace(%s) is null", [schema])
+        if self._cursor.fetchone()[0]:
+            super().create_schema(schema)
+
+    @contextlib.contextmanager
+    def writing(self, table: str) -> Iterator[None]:
+        """The lock is the server's, so it holds between machines, and before the table exists."""
+        # By schema and name, whether or not the database is named too.
+        parts = "(parse_ident(%(table)s))"
+        key = f"hashtext(array_to_string({parts}[cardinality({parts}) - 1:], '.'))"
+        self._cursor.execute(f"select pg_advisory_lock({key})", {"table": table})
+        try:
+            yield
+        finally:
+            with contextlib.suppress(psycopg2.Error):  # a lost connection has no locks
+                self._cursor.execute(f"select pg_advisory_unlock({key})", {"table": table})
 
     def close(self) -> None:
         self._connection.close()

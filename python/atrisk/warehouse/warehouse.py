@@ -1,13 +1,11 @@
 """A project's warehouse: macros as SQL, and SQL as DataFrames."""
 
 import contextlib
-import itertools
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,27 +13,35 @@ import pyarrow as pa
 
 from atrisk.errors import AtriskError
 from atrisk.warehouse.engine import Engine
-from atrisk.warehouse.project import Project
+from atrisk.warehouse.frames import Rows, as_frame, as_tables
+from atrisk.warehouse.graph import Graph
 
-_ENGINES = {"duckdb": "DuckDBEngine", "postgres": "PostgresEngine", "spark": "SparkEngine"}
-_STUDY_MACROS = {
-    "spells",
-    "spells_from_durations",
-    "spells_from_events",
-    "spells_from_activity",
-    "landmarks",
-    "rewind",
-}
-
-Rows: TypeAlias = pd.DataFrame | pa.Table
+if TYPE_CHECKING:
+    from atrisk.warehouse.project import Project, Vars
 
 
 class Warehouse:
     """A *relation* here is SQL that can follow `from`. It carries its own alias, if it needs one."""
 
-    def __init__(self, project_dir: str | Path = ".", target: str | None = None) -> None:
-        self.project = Project(project_dir, target)
-        self.engine = self.project.engine
+    def __init__(self, project: "Project") -> None:
+        self.project = project
+        self.engine = project.engine
+
+    @classmethod
+    def open(
+        cls,
+        project_dir: str | Path | None = None,
+        target: str | None = None,
+        vars: "Vars" = None,
+        profiles_dir: str | Path | None = None,
+    ) -> Self:
+        from atrisk.warehouse.project import Project
+
+        return cls(Project(project_dir, target, vars, profiles_dir))
+
+    @property
+    def graph(self) -> Graph:
+        return self.project.graph
 
     def __enter__(self) -> Self:
         return self
@@ -50,11 +56,7 @@ class Warehouse:
 
     @cached_property
     def _connection(self) -> Engine:
-        if self.engine not in _ENGINES:
-            raise AtriskError(f"atrisk runs on {', '.join(_ENGINES)}, and this profile is for {self.engine}.")
-        engine = getattr(import_module(f"atrisk.warehouse.{self.engine}_engine"), _ENGINES[self.engine])
-        with contextlib.chdir(self.project.directory):
-            return engine(self.project.credentials, self.project.directory)
+        return Engine.connect(self.project.profile)
 
     @contextlib.contextmanager
     def _running(self) -> Iterator[Engine]:
@@ -68,28 +70,12 @@ class Warehouse:
 
     def dbt(self, *arguments: str, on_node: Callable[[str], None] | None = None) -> Any:
         """Run a dbt command, such as `dbt("run", "--select", "churn")`, without parsing again."""
-        return self.project.invoke(*arguments, on_node=on_node)
-
-    def studies(self) -> list[str]:
-        """The names of the project's models that are studies."""
-        return [
-            name
-            for name in self.project.models_calling(_STUDY_MACROS)
-            if {"exit_type", "reference_utc"} <= set(self.model_columns(name))
-        ]
-
-    def feature_models(self, study: str) -> list[str]:
-        """The models that call `features_as_of` and ref `study`, unless they make spells of their own."""
-        other_spells = self.project.models_calling(_STUDY_MACROS)
-        return [
-            name
-            for name in self.project.models_calling({"features_as_of"}, study)
-            if name not in other_spells
-        ]
+        self.close()
+        return self.project.run(*arguments, on_node=on_node)
 
     def relation(self, name: str) -> str:
         """The relation of a model, seed or snapshot, or of the source `source.table`."""
-        return self.project.node(name).relation_name or self.subquery(self.model_sql(name))
+        return self.graph[name].relation or self.subquery(self.model_sql(name))
 
     def model_columns(self, name: str) -> list[str]:
         relation = self.relation(name)
@@ -99,18 +85,15 @@ class Warehouse:
             )
         return self.schema_of(relation).names
 
-    def model_sql(
-        self,
-        name: str,
-        refs: Mapping[str, str] | None = None,
-        macro_arguments: Mapping[str, Mapping[str, Any]] | None = None,
-    ) -> str:
-        """A model's SQL, with `refs` swapped for relations and arguments as in {"spells": {"as_of": ...}}."""
-        return self.project.compile(name, refs or {}, macro_arguments or {})
+    def model_sql(self, name: str) -> str:
+        """What a model compiles to on a full refresh."""
+        return self.project.compile(self.graph[name].id)
 
     def table(self, name: str) -> str:
-        """The relation that `write(name, ...)` fills."""
-        return self.project.table_name(name)
+        """The relation that `write(name, ...)` fills: the node's, or else one in the target's schema."""
+        if name in self.graph:
+            return self.graph[name].relation or self.relation(name)
+        return f"{self.project.schema}.{self.quote(name)}"
 
     @staticmethod
     def subquery(sql: str) -> str:
@@ -142,30 +125,31 @@ class Warehouse:
             return connection.fetch(sql)
 
     def query(self, sql: str) -> pd.DataFrame:
-        return _frame(self.arrow(sql))
+        return as_frame(self.arrow(sql))
 
     def batches(self, sql: str, rows: int = 100_000) -> Iterator[pd.DataFrame]:
         """A query's rows, at most `rows` at a time."""
         with self._running() as connection:
             for batch in connection.stream(sql, rows):
-                yield _frame(pa.table(batch))
+                yield as_frame(pa.table(batch))
 
     def schema_of(self, relation: str) -> pa.Schema:
         with self._running() as connection:
             return connection.schema_of(relation)
 
     def exists(self, relation: str) -> bool:
-        return self._connection.exists(relation)
+        with self._running() as connection:
+            return connection.exists(relation)
 
     @contextlib.contextmanager
-    def staged(self, rows: str | Rows | Iterable[Rows]) -> Iterator[str]:
+    def staged(self, rows: str | Rows | Iterable[Rows], name: str | None = None) -> Iterator[str]:
         """A scratch relation that holds a select's result, a frame or a run of frames."""
-        name = f"atrisk_{uuid.uuid4().hex}"
+        name = self.quote(name) if name else f"atrisk_{uuid.uuid4().hex}"
         with self._running() as connection:
             if isinstance(rows, str):
                 relation = connection.stage_query(name, rows)
             else:
-                relation = connection.stage(name, _tables(rows))
+                relation = connection.stage(name, as_tables(rows))
         try:
             yield relation
         finally:
@@ -178,19 +162,44 @@ class Warehouse:
         They take the place of the rows that meet the SQL condition `replacing`, or of all rows.
         """
         table = self.table(name)
-        with self.staged(rows) as staged, self._running() as connection:
-            connection.recover(table)
-            incoming = connection.schema_of(staged)
+        with self.staged(rows) as staged, self.writing(table):
+            schema = self.graph[name].schema if name in self.graph else self.project.schema
+            self.replace_rows(table, schema, staged, replacing)
+        return table
+
+    @contextlib.contextmanager
+    def writing(self, table: str) -> Iterator[None]:
+        """Keeps other runs from writing `table`, and first undoes any write to it that was cut short."""
+        with self._running() as connection, connection.writing(table):
+            yield
+
+    def add_columns(self, table: str, columns: Mapping[str, str]) -> None:
+        """Within `writing`: gives the table those of `columns` ({name: type}) that it lacks."""
+        present = self.schema_of(table).names
+        if missing := {self.quote(name): kind for name, kind in columns.items() if name not in present}:
+            with self._running() as connection:
+                connection.add_columns(table, missing)
+
+    def replace_rows(
+        self,
+        table: str,
+        schema: str,
+        staged: str,
+        replacing: str | None = None,
+    ) -> None:
+        """`write`, from a scratch relation and within `writing`."""
+        with self._running() as connection:
             if not connection.exists(table):
-                if not self.project.has(name):
-                    connection.execute(f"create schema if not exists {self.project.schema}")
+                connection.create_schema(schema)
                 connection.replace_table(table, staged)
-            elif replacing or self.project.has(name) or connection.schema_of(table) == incoming:
+                return
+            incoming, present = connection.schema_of(staged), connection.schema_of(table)
+            declared = any(node.relation == table for node in self.graph.by_id.values())
+            if replacing or declared or present == incoming:
                 columns = ", ".join(map(self.quote, incoming.names))
                 connection.replace_rows(table, staged, columns, replacing or "true")
             else:
                 connection.replace_table(table, staged)
-        return table
 
 
 def _plain(value: Any) -> Any:
@@ -198,32 +207,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic | pd.Series | pd.Index):
         return value.tolist()
     return [_plain(item) for item in value] if isinstance(value, list | tuple | range) else value
-
-
-def _frame(table: pa.Table) -> pd.DataFrame:
-    for index, field in enumerate(table.schema):
-        if pa.types.is_decimal(field.type):
-            table = table.set_column(index, field.name, table.column(index).cast(pa.float64(), safe=False))
-    return table.to_pandas(date_as_object=False)
-
-
-def _tables(rows: Rows | Iterable[Rows]) -> Iterator[pa.Table]:
-    parts = [rows] if isinstance(rows, pd.DataFrame | pa.Table) else rows
-    tables = (
-        part if isinstance(part, pa.Table) else pa.Table.from_pandas(part, preserve_index=False)
-        for part in parts
-    )
-    first = next(tables, None)
-    if first is None:
-        raise AtriskError("There are no rows to write.")
-    schema = pa.schema((field.name, _storable(field.type)) for field in first.schema)
-    return (table.cast(schema, safe=False) for table in itertools.chain([first], tables))
-
-
-def _storable(arrow_type: pa.DataType) -> pa.DataType:
-    """The nearest type that every engine has."""
-    if pa.types.is_dictionary(arrow_type):
-        return _storable(arrow_type.value_type)
-    if pa.types.is_timestamp(arrow_type):
-        return pa.timestamp("us", arrow_type.tz)
-    return pa.string() if pa.types.is_null(arrow_type) or pa.types.is_large_string(arrow_type) else arrow_type

@@ -87,3 +87,26 @@ def test_monitoring_equals_evaluating_the_mature_landmarks(lab, unit, horizon):
 def test_a_study_without_dates_cannot_be_monitored(lab):
     with pytest.raises(AtriskError, match="has no dates"):
         lab.durations("1e 2c").monitor(scores_of([0, 1], "2024-01-01"))
+
+
+def test_observed_over_expected_has_limits_that_cover(lab):
+    rng, groups, size = np.random.default_rng(0), 400 if lab.warehouse.engine == "duckdb" else 200, 150
+    risk = rng.uniform(0.01, 0.3, groups * size)
+    # The true rate is a constant one that gives 1.5 times the scored risk by day 30, and many drop out.
+    event = np.ceil(rng.exponential(-30 / np.log1p(-1.5 * risk))).clip(max=999)
+    days = {"left_at": event, "lost_at": np.ceil(rng.exponential(80, len(risk)))}
+    rows = {name: pd.Timestamp("2024-01-01") + pd.to_timedelta(day, "D") for name, day in days.items()}
+    rows |= {"id": range(len(risk)), "joined": "2024-01-01", "world": np.arange(len(risk)) % groups}
+    study = study_of(lab, rows, dropout="lost_at", unit="day", keep=["world"])
+    rows = study.monitor(scores_of(range(len(risk)), "2024-01-01", risk).assign(horizon=30), by="world")
+    assert_close(rows.observed_over_expected, rows.event_rate / rows.mean_risk)
+    covered = (rows.observed_over_expected_lower < 1.5) & (rows.observed_over_expected_upper > 1.5)
+    assert 0.92 <= covered.mean() <= 0.98
+
+
+def test_no_events_still_bound_the_ratio(lab):
+    study = study_of(lab, {"id": range(50), "joined": "2023-11-15", "left_at": "2024-06-20"})
+    row = study.monitor(scores_of(range(50), "2024-01-31")).iloc[0]
+    assert_close(row[["n_expected", "observed_over_expected", "observed_over_expected_lower"]], [10, 0, 0])
+    # Half the 97.5% point of a chi-squared with one degree of freedom, over the 10 expected.
+    assert row.observed_over_expected_upper == pytest.approx(5.024 / 2 / 10, rel=0.02)

@@ -13,8 +13,8 @@ import atrisk
 from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.models import scoring
 from atrisk.models.model import Model
+from atrisk.scoring import run as scoring
 
 MODELS = {
     "customers": "select * from {{ target.schema }}.raw_customers",
@@ -97,15 +97,15 @@ def test_fit_then_score_an_origin_study(connection, customers, capsys):
     assert len(stored(connection, "churn_scores")) == len(scores)
 
 
-def test_fit_prints_its_tables_and_without_a_backtest_leaves_no_stale_predictions(
-    connection, capsys, tmp_path
-):
+def test_fit_prints_its_tables_and_another_file_leaves_the_predictions_alone(connection, capsys, tmp_path):
     fit = ["fit", "churn", "--construction", "ipcw", "--output", str(tmp_path / "model.skops")]
     code, output, _ = command(connection, capsys, *fit, "--estimator", "linear", "--splits", "2")
     assert code == 0
     assert all(text in output for text in ("Brier score by split", "null model", "seats", "Saved ipcw"))
+    predictions = stored(connection, "churn_predictions")
     assert command(connection, capsys, *fit, "--no-backtest")[0] == 0
-    assert stored(connection, "churn_predictions").empty
+    pd.testing.assert_frame_equal(stored(connection, "churn_predictions"), predictions)
+    assert len(predictions)
     with pytest.raises(AtriskError, match="from the origin only"):
         connection.study("churn").score(atrisk.load_model(tmp_path / "model.skops"))
 

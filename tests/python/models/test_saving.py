@@ -1,10 +1,12 @@
 import os
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 import skops.io
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -69,7 +71,7 @@ def test_another_scikit_learn_is_warned_of(tmp_path):
         (b"", "not an atrisk model"),
         (FORMAT_1.read_bytes()[:500], "is damaged"),
         (skops.io.dumps(LogisticRegression()), "not an atrisk model"),
-        (skops.io.dumps({"atrisk_format": 2}), "has model format 2"),
+        (skops.io.dumps({"atrisk_format": 99}), "has model format 99"),
     ],
     ids=["absent", "empty", "cut short", "foreign", "newer"],
 )
@@ -78,3 +80,16 @@ def test_a_bad_file_gets_a_clear_error(tmp_path, content, message):
         (tmp_path / "model.skops").write_bytes(content)
     with pytest.raises(AtriskError, match=message):
         atrisk.load_model(tmp_path / "model.skops")
+
+
+def test_a_file_that_another_scikit_learn_cannot_open_names_both_versions(study_of, mixed_rows, tmp_path):
+    model = fit_model(study_of(mixed_rows[:100]), Recipe("ipcw", 6, RandomForestClassifier(2)))
+    replace(model, card=replace(model.card, versions={"scikit-learn": "0.1"})).save(tmp_path / "saved.skops")
+    with (
+        zipfile.ZipFile(tmp_path / "saved.skops") as saved,
+        zipfile.ZipFile(tmp_path / "old.skops", "w") as old,
+    ):
+        for name in saved.namelist():
+            old.writestr(name, saved.read(name).replace(b'"node_count"', b'"count_of_nodes"'))
+    with pytest.raises(AtriskError, match=f"saved with scikit-learn 0.1, and this is {sklearn.__version__}"):
+        atrisk.load_model(tmp_path / "old.skops")

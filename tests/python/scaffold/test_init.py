@@ -107,3 +107,16 @@ def test_an_existing_project_gains_models_and_a_failed_check_is_exit_1(new_proje
     assert "duplicate_id" in result["failures"][0]
     assert "local: vendor/atrisk" in result["notes"][-1]
     assert before.items() <= files_in(directory).items()
+
+
+@pytest.mark.parametrize("stage", ["atrisk.scaffold.write.pq.write_table", "atrisk.scaffold.build._answer"])
+def test_an_interrupted_run_is_not_in_its_own_way(tmp_path, monkeypatch, stage):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    arguments = ["init", save(tmp_path), *OPTIONS, "--dir", str(tmp_path / "new")]
+    with monkeypatch.context() as patch:
+        patch.setattr(stage, interrupt)
+        assert run(arguments) == 2
+    assert run(arguments) == 0
+    assert not list((tmp_path / "new").glob(".atrisk*"))

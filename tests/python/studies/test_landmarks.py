@@ -79,3 +79,18 @@ def test_a_study_without_dates_is_refused(lab):
 def test_an_absurd_expansion_is_refused(lab):
     with pytest.raises(AtriskError, match="over 2 billion rows"):
         landmarks(lab, ["1024-01-01"] * 6000, [None] * 6000, "2024-01-01", "day", "1 day", "1024-01-01")
+
+
+@pytest.mark.parametrize(
+    ("as_of", "every", "expected"),
+    [
+        ("2024-04-30", "1 month", ["01-31", "02-29", "03-31", "04-30"]),
+        ("2024-03-30", "1 month", ["01-30", "02-29", "03-30"]),
+        ("2024-03-09", "1 month", ["02-09", "03-09"]),
+        ("2024-02-07", "2 weeks", ["01-10", "01-24", "02-07"]),
+    ],
+)
+def test_a_grid_aligned_to_its_end_holds_as_of(lab, as_of, every, expected):
+    _, rows = landmarks(lab, ["2023-06-01"], [None], as_of, "month", every, "2024-01-10", None, "end")
+    assert days(rows) == expected
+    assert rows.followup.iloc[-1] == 0

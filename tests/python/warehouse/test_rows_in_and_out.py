@@ -108,3 +108,17 @@ def test_a_write_that_dies_at_any_statement_loses_no_earlier_rows(warehouse, mon
         stored = sorted(warehouse.query(f"select * from {table}").itertuples(index=False))
         assert stored in ([*old, (3, 30)], [*new, (3, 30)])
     assert n_statements >= 4
+
+
+@pytest.mark.parametrize("digits", [18, 25])
+def test_whole_numbers_keep_every_digit(lab, digits):
+    ids = [10 ** (digits - 1) + 1, 10 ** (digits - 1) + 2]
+    kinds = {"duckdb": ["hugeint"], "postgres": ["numeric"]}.get(lab.warehouse.engine, [])
+    for kind in ["decimal(30, 0)", *kinds, *["bigint"] * (digits == 18)]:
+        rows = " union all ".join(f"select cast({id} as {kind}) as id" for id in [*ids, "null"])
+        fetched = lab.warehouse.query(rows)
+        assert sorted(map(int, fetched["id"].dropna())) == ids
+        as_text = lab.warehouse.query(
+            f"select {lab.warehouse.sql('_as_text', 'id')} from {lab.table(fetched)}"
+        )
+        assert sorted(as_text.iloc[:, 0].dropna()) == list(map(str, ids))

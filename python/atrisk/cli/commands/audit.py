@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from atrisk.cli.file_options import file_options
-from atrisk.cli.options import json_option, project_options, unit_choice
+from atrisk.cli.options import CHECK_FAILED, ProjectOptions, json_option, project_options, unit_choice
 
 if TYPE_CHECKING:
     from atrisk.files import FileOptions
@@ -44,15 +44,14 @@ _FILE_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".xls"}
     help="Run the Great Expectations checkpoint, and write Data Docs under this folder.",
 )
 @file_options
-@project_options
+@project_options()
 @json_option
 def command(
     table: str,
     as_of: datetime,
     docs: Path | None,
     file_options: "FileOptions",
-    project_dir: Path,
-    target: str | None,
+    project: ProjectOptions,
     as_json: bool,
     **columns: Any,
 ) -> int:
@@ -63,15 +62,14 @@ def command(
     """
     from atrisk.checks.request import AuditRequest, audit_file, audit_model
     from atrisk.cli.findings import print_findings, summary
-    from atrisk.cli.output import CHECK_FAILED, print_json, print_table, progress
-    from atrisk.warehouse import Warehouse
+    from atrisk.cli.output import print_json, print_table, progress
 
     request, path, data_docs = AuditRequest(as_of=as_of.date(), **columns), Path(table), None
     with progress(f"Auditing {table}") as step:
         if path.is_file() or path.suffix.lower() in _FILE_SUFFIXES or path.name != table:
             result = audit_file(path, request, file_options)
         else:
-            with Warehouse(project_dir, target) as warehouse:
+            with project.connect() as warehouse:
                 result = audit_model(warehouse, table, request)
         if docs:
             step("Running the Great Expectations checkpoint")

@@ -1,10 +1,8 @@
 """`atrisk check`"""
 
-from pathlib import Path
-
 import click
 
-from atrisk.cli.options import horizon_option, json_option, project_options
+from atrisk.cli.options import CHECK_FAILED, ProjectOptions, horizon_option, json_option, project_options
 
 
 @click.command()
@@ -14,15 +12,14 @@ from atrisk.cli.options import horizon_option, json_option, project_options
 @click.option(
     "--docs/--no-docs", default=True, help="Run the Great Expectations checkpoint and write Data Docs."
 )
-@project_options
+@project_options()
 @json_option
 def command(
     models: tuple[str, ...],
     horizon: float | None,
     features: str | None,
     docs: bool,
-    project_dir: Path,
-    target: str | None,
+    project: ProjectOptions,
     as_json: bool,
 ) -> int:
     """Check a project's studies, and run the label audits that it declares as tests.
@@ -33,11 +30,10 @@ def command(
 
     from atrisk.checks.project import check_project
     from atrisk.cli.findings import print_findings, summary
-    from atrisk.cli.output import CHECK_FAILED, print_json, progress
-    from atrisk.warehouse import Warehouse
+    from atrisk.cli.output import print_json, progress
 
     data_docs = None
-    with progress("Reading the project") as step, Warehouse(project_dir, target) as warehouse:
+    with progress("Reading the project") as step, project.connect() as warehouse:
         findings = check_project(warehouse, models, horizon, features, step)
         if docs:
             step("Running the Great Expectations checkpoint")

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from atrisk.cli.options import json_option
+from atrisk.cli.options import ProjectOptions, json_option, project_options
 
 _TITLES = {
     "simulation_cohorts": "Simulation: mean risk of churn within 12 months, by months since signup",
@@ -26,8 +26,9 @@ _TITLES = {
     default="atrisk_demo",
     help="A new or empty folder, or that of an earlier demo.",
 )
+@project_options("vars")
 @json_option
-def command(directory: Path, as_json: bool) -> None:
+def command(directory: Path, project: ProjectOptions, as_json: bool) -> None:
     """See what a censored label does to a model, and what the right ones do.
 
     Builds a simulation, a real retailer and a censoring lab with dbt, trains and evaluates models, and
@@ -39,7 +40,7 @@ def command(directory: Path, as_json: bool) -> None:
         from atrisk.demo.results import lab_summary
         from atrisk.demo.run import run_demo
 
-        demo = run_demo(directory, step)
+        demo = run_demo(directory, step, project.vars)
 
     if as_json:
         print_json(demo.tables | {"database": demo.database, "reports": demo.reports})

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from atrisk.cli.options import features_option, horizon_option, json_option, open_study, project_options
+from atrisk.cli.options import (
+    CHECK_FAILED,
+    ProjectOptions,
+    features_option,
+    horizon_option,
+    json_option,
+    project_options,
+    study_name,
+)
 
 if TYPE_CHECKING:
     from atrisk.models.backtest import Backtest
@@ -20,7 +28,7 @@ _FEATURES_SHOWN = 15
 
 
 @click.command()
-@click.argument("study_name", metavar="[STUDY]", required=False)
+@click.argument("study_given", metavar="[STUDY]", required=False)
 @features_option
 @horizon_option
 @click.option(
@@ -58,53 +66,63 @@ _FEATURES_SHOWN = 15
     type=click.Path(dir_okay=False, path_type=Path),
     help="The model's file. By default, saved_models/STUDY.skops in the project.",
 )
-@project_options
+@click.option("--force", is_flag=True, help="Replace the saved model even with one that seems worse.")
+@project_options()
 @json_option
 def command(
-    study_name: str | None,
+    study_given: str | None,
     features: str | None,
     splits: int,
     sample: float | None,
     backtest: bool,
     output: Path | None,
-    project_dir: Path,
-    target: str | None,
+    force: bool,
+    project: ProjectOptions,
     as_json: bool,
     **choices: Any,
 ) -> int:
     """Backtest models on a study, then refit the chosen one on all of it and save it.
 
-    Held-out predictions go to the warehouse table STUDY_predictions.
+    Held-out predictions go to the warehouse table STUDY_predictions. Exits 1, and leaves a working model
+    in place, if the new one did worse than the null model or cannot score. A replaced model is kept.
     """
-    from atrisk.checks import UnsafeTraining
-    from atrisk.cli.output import CHECK_FAILED, print_json, progress
-    from atrisk.connection import connect
+    from atrisk.cli.output import print_json, progress
     from atrisk.models.predictions import store_predictions
     from atrisk.models.saving import default_path
+    from atrisk.scoring.gate import keep_copy, objections
 
-    with progress("Opening the project") as step, connect(project_dir, target) as connection:
-        study = open_study(connection, study_name, features)
-        try:
-            result = (
-                study.backtest(**choices, splits=splits, sample=sample, on_step=step) if backtest else None
-            )
-            model = result.model if result else _fit_first(study, choices, sample)
-        except UnsafeTraining as refusal:
-            click.echo(f"Error: {refusal}", err=True)
-            return CHECK_FAILED
-        path = output or default_path(project_dir, study.name)
-        model.save(path)
-        store_predictions(study, result.predictions if result else None)
+    with progress("Opening the project") as step, project.connect() as connection:
+        study = connection.study(study_name(connection, study_given), features)
+        result = study.backtest(**choices, splits=splits, sample=sample, on_step=step) if backtest else None
+        model = result.model if result else _fit_first(study, choices, sample)
+        main_path = default_path(connection.project.directory, study.name)
+        path, previous = output or main_path, None
+        step("Saving the model")
+        refusals = [] if force else objections(study, model, result, path)
+        if not refusals:
+            previous = keep_copy(path)
+            model.save(path)
+            if result or path.resolve() == main_path.resolve():
+                store_predictions(study, result.predictions if result else None)
 
+    card = model.card
     if as_json:
         shown = {name: getattr(result, name) for name in ("split_dates", *_TABLES, "notes")} if result else {}
-        print_json({"model": model.card.name, "path": path, "card": dataclasses.asdict(model.card)} | shown)
-        return 0
-    click.echo(model.card.sentence)
-    if result:
-        _print_backtest(result)
-    click.echo(f"Saved {model.card.name}, trained on {model.card.n_spells:,} spells, to {path}.")
-    return 0
+        outcome = {"path": path, "saved": not refusals, "refusals": refusals, "previous": previous}
+        print_json({"model": card.name, **outcome, "card": dataclasses.asdict(card)} | shown)
+    else:
+        click.echo(
+            f"{card.sentence} Features: {len(card.features):,}, from {card.feature_model or study.name}."
+        )
+        if result:
+            _print_backtest(result)
+        if not refusals:
+            click.echo(f"Saved {card.name} {card.id}, trained on {card.n_spells:,} spells, to {path}.")
+        if previous:
+            click.echo(f"The model that it replaces is now {previous}.")
+    if refusals:
+        click.echo(f"Error: {path} was left as it is. {' '.join(refusals)} --force replaces it.", err=True)
+    return CHECK_FAILED if refusals else 0
 
 
 def _fit_first(study: Study, choices: dict[str, Any], sample: float | None) -> Model:

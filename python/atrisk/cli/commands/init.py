@@ -1,6 +1,7 @@
 """`atrisk init`: from a file to a built dbt project."""
 
 import shlex
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from atrisk.cli.file_options import file_options
-from atrisk.cli.options import json_option, unit_choice
+from atrisk.cli.options import CHECK_FAILED, ProjectOptions, json_option, project_options, unit_choice
 
 if TYPE_CHECKING:
     from atrisk.files import FileOptions
@@ -56,7 +57,7 @@ def _column(name: str, help: str, **settings: Any) -> Any:
     help="What to do with rows that end on the day they start.",
 )
 @file_options
-@click.option("--target", help="In an existing project, the profile's target.")
+@project_options("profiles_dir", "target", "vars")
 @json_option
 def command(
     file: Path,
@@ -64,7 +65,7 @@ def command(
     directory: Path | None,
     name: str | None,
     file_options: "FileOptions",
-    target: str | None,
+    project: ProjectOptions,
     as_json: bool,
     **asked: Any,
 ) -> int:
@@ -89,13 +90,20 @@ def command(
     name = name or scaffold.default_name(file.stem)
     directory = directory or Path(name)
     request = scaffold.Request(name, as_of=as_of.date() if as_of else None, **asked)
+    journal = scaffold.Journal.resumed(directory, name)
     scaffold.check_destination(directory, name)
+    project = replace(project, project_dir=directory)
+    given = [(f"--{key.replace('_', '-')}", str(value)) for key, value in vars(project).items() if value]
+    if not (directory / "dbt_project.yml").exists():
+        project = replace(project, profiles_dir=directory, target="local")
     with output.progress(f"Reading {file}") as step:
         plan = scaffold.plan_study(file, request, file_options)
         step(f"Writing the models in {directory}")
-        notes = plan.notes + scaffold.write_study(directory, plan, target)
+        notes = plan.notes + scaffold.write_study(journal, plan, project.connect)
         step("Building them")
-        built = scaffold.build_study(directory, request, target)
+        with project.connect() as warehouse:
+            built = scaffold.build_study(warehouse, request)
+        journal.finish()
 
     if as_json:
         output.print_json({"study": name, "directory": directory, "notes": notes, **vars(built)})
@@ -109,6 +117,6 @@ def command(
             click.echo(f"Warning: {warning}")
         for failure in built.failures:
             click.echo(f"Failed: {failure}")
-        where = shlex.join(["--project-dir", str(directory), *(["--target", target] if target else [])])
+        where = shlex.join(part for option in given for part in option)
         click.echo(f"\nNext: atrisk report {name} {where}")
-    return output.CHECK_FAILED if built.failures else 0
+    return CHECK_FAILED if built.failures else 0

@@ -5,11 +5,18 @@ from pathlib import Path
 
 import click
 
-from atrisk.cli.options import features_option, horizon_option, json_option, open_study, project_options
+from atrisk.cli.options import (
+    ProjectOptions,
+    features_option,
+    horizon_option,
+    json_option,
+    project_options,
+    study_name,
+)
 
 
 @click.command()
-@click.argument("study_name", metavar="[STUDY]", required=False)
+@click.argument("study_given", metavar="[STUDY]", required=False)
 @horizon_option
 @click.option(
     "--by", multiple=True, metavar="COLUMN", help="Compare the groups of this column. May be repeated."
@@ -20,16 +27,15 @@ from atrisk.cli.options import features_option, horizon_option, json_option, ope
     type=click.Path(dir_okay=False, path_type=Path),
     help="The page's file. By default, reports/STUDY.html in the project.",
 )
-@project_options
+@project_options()
 @json_option
 def command(
-    study_name: str | None,
+    study_given: str | None,
     horizon: float | None,
     by: tuple[str, ...],
     features: str | None,
     output: Path | None,
-    project_dir: Path,
-    target: str | None,
+    project: ProjectOptions,
     as_json: bool,
 ) -> None:
     """Write a study's findings, curves and models to one HTML file.
@@ -37,7 +43,6 @@ def command(
     The file works offline and holds aggregates only. It covers the models if `atrisk fit` has run.
     """
     from atrisk.cli.output import print_json, progress
-    from atrisk.connection import connect
     from atrisk.report.figures import Figures
     from atrisk.report.study_page import study_page
 
@@ -45,11 +50,11 @@ def command(
         raise click.BadParameter(
             "the report is a web page. Give a name that ends in .html.", param_hint="--output"
         )
-    with progress("Opening the project") as step, connect(project_dir, target) as connection:
-        study = open_study(connection, study_name, features)
+    with progress("Opening the project") as step, project.connect() as connection:
+        study = connection.study(study_name(connection, study_given), features)
         figures = Figures(study, horizon, by)
         page = study_page(figures, step)
-        path = page.write(output or project_dir / "reports" / f"{study.name}.html")
+        path = page.write(output or connection.project.directory / "reports" / f"{study.name}.html")
 
     if as_json:
         findings = [dataclasses.asdict(finding) for finding in page.findings]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from atrisk.cli.options import json_option, open_study, project_options
+from atrisk.cli.options import ProjectOptions, json_option, project_options, study_name
 
 
 @click.command()
-@click.argument("study_name", metavar="[STUDY]", required=False)
+@click.argument("study_given", metavar="[STUDY]", required=False)
 @click.option(
     "--model",
     "model_path",
@@ -23,42 +23,42 @@ from atrisk.cli.options import json_option, open_study, project_options
     help="In the study's unit. By default, the model's.",
 )
 @click.option("--as-of", metavar="DATE", help="Score on an earlier day than the study's as_of.")
+@click.option("--name", help="Store the scores as a challenger of this name, beside the main model's.")
+@click.option("--force", is_flag=True, help="Score even if a feature looks broken.")
 @click.option("--trust", metavar="TYPE", multiple=True, help="Allow this type in the model's file.")
-@project_options
+@project_options()
 @json_option
 def command(
-    study_name: str | None,
+    study_given: str | None,
     model_path: Path | None,
     features: str | None,
     horizon: float | None,
     as_of: str | None,
+    name: str | None,
+    force: bool,
     trust: tuple[str, ...],
-    project_dir: Path,
-    target: str | None,
+    project: ProjectOptions,
     as_json: bool,
 ) -> None:
     """Score every spell that is at risk on the study's as_of, into the table STUDY_scores.
 
-    A second run for one date replaces that date's rows. Other dates are kept.
+    A second run replaces only the rows of its own date, horizon and --name.
+    Exits 1 if a feature looks broken.
     """
     from atrisk.cli.output import print_json, progress
-    from atrisk.connection import connect
     from atrisk.models.saving import default_path, load_model
 
-    with progress("Opening the project") as step, connect(project_dir, target) as connection:
-        path = model_path or default_path(
-            project_dir, study_name or open_study(connection, None, features).name
-        )
-        model = load_model(path, trust)
-        study = connection.study(study_name or model.card.study, features or model.card.feature_model)
-        run = study.score(model, horizon, as_of, step)
+    with progress("Opening the project") as step, project.connect() as connection:
+        home = connection.project.directory
+        model = load_model(model_path or default_path(home, study_name(connection, study_given)), trust)
+        study = connection.study(study_given or model.card.study, features)
+        run = study.score(model, horizon, as_of, step, name=name, force=force)
 
     if as_json:
         print_json(dataclasses.asdict(run))
-    elif run.mean_risk is None:
-        click.echo(f"No spell was at risk on {run.scored_on}, so {run.table} has no rows for it.")
-    else:
+    elif run.mean_risk is not None:
         click.echo(
-            f"Scored {run.n_scored:,} spells on {run.scored_on} into {run.table}. "
+            f"Scored {run.n_scored:,} spells on {run.scored_on} into {run.table}, with {run.model} "
+            f"{run.model_id} and the features of {run.feature_model or study.name}. "
             f"Their mean risk is {run.mean_risk:.1%}."
         )
