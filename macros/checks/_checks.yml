@@ -69,3 +69,8 @@ macros:
         description: >
           The topics to compute, out of rows, leaks, outcome_feed, feature_feeds, follow_up, weights, dropout
           and columns.
+      - name: accept
+        type: dict[str, any]
+        description: "Findings that are known and harmless, each with its reason: `{signature: {column:
+          reason}}`, or `{signature: reason}` for a warning that names no column. The test and the commands
+          take it from the study's `meta.atrisk_accept`."

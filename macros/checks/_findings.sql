@@ -54,18 +54,27 @@
 
 {# An aggregate: "a, c", those of `names` whose row (numbered by `number`) meets `condition`. NULL if none does. #}
 {% macro _names_where(condition, number, names) -%}
+    {% set parts = [] -%}
+    {% for name in names -%}
+        {% do parts.append(
+            "max(case when "
+            ~ number
+            ~ " = "
+            ~ loop.index
+            ~ " and "
+            ~ condition
+            ~ " then "
+            ~ atrisk._text(name | trim('"`'))
+            ~ " end)"
+        ) -%}
+    {% endfor -%}
+    {# Postgres takes at most 100 arguments. -#}
     nullif(
         concat_ws(
             ', '
-            {%- for name in names %}
-                ,
-                max(
-                    case
-                        when {{ number }} = {{ loop.index }} and {{ condition }}
-                        then {{ atrisk._text(name | trim('"`')) }}
-                    end
-                )
-            {%- endfor %}
+            {%- for batch in parts | batch(99) %}
+                , nullif(concat_ws(', ', {{ batch | join(", ") }}), '')
+            {% endfor -%}
         ),
         ''
     )
@@ -80,7 +89,18 @@
     {{
         config(
             fail_calc="count(case when status in ('error', 'warning') then 1 end)",
-            error_if="> 0 and bool_or(failed)",
+            warn_if="> 0 " ~ atrisk._how_to_see(),
+            error_if="> 0 and bool_or(failed) " ~ atrisk._how_to_see(),
+        )
+    }}
+{% endmacro %}
+
+{# dbt logs a failed test's condition and none of its rows, so the condition says where they are. #}
+{% macro _how_to_see() %}
+    {% set name = context.model.name if context is defined else "TEST_NAME" %}
+    {{
+        return(
+            "/* for the findings, run: dbt show --select " ~ name ~ " --limit -1 --output json */"
         )
     }}
 {% endmacro %}

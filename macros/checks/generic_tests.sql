@@ -15,6 +15,9 @@
         ) %}
     {% endif %}
     {% set arguments = atrisk._checked_columns(names, features is not none) %}
+    {% do arguments.update(
+        accept=(atrisk._config_of(model).get("meta") or {}).get("atrisk_accept") or {}
+    ) %}
     {% do arguments.update(kwargs) %}
     {{ atrisk._judge_findings() }} {{ atrisk.study_checks(model, features=features, **arguments) if execute }}
 {% endtest %}
@@ -28,5 +31,5 @@
     {% for name in atrisk._feature_columns(names) %}
         {% do columns.append(mark ~ name | replace(mark, mark ~ mark) ~ mark) %}
     {% endfor %}
-    {{ return({"sources": sources, "columns": columns[:100]}) }}
+    {{ return({"sources": sources, "columns": columns}) }}
 {% endmacro %}

@@ -5,7 +5,8 @@
     sources=[],
     columns=[],
     weights_by=[],
-    only=none
+    only=none,
+    accept={}
 ) %}
     {% if atrisk._valid_arguments(
         "study_checks",
@@ -18,8 +19,9 @@
             "columns": (columns, "columns"),
             "weights_by": (weights_by, "columns"),
             "only": (only, "columns?"),
+            "accept": (accept, [accept]),
         },
-    ) %}
+    ) and atrisk._valid_acceptances(accept) %}
         {% if sources and features is none %}
             {% do atrisk._refuse(
                 "study_checks",
@@ -40,7 +42,7 @@
         {% for topic in only or topics %}
             {% if topic in topics %}
                 {% set checks = atrisk._topic_checks(
-                    topic, spells, horizon, features, sources, columns, weights_by
+                    topic, spells, horizon, features, sources, columns, weights_by, accept
                 ) %}
                 {% do facts.append(
                     "("
@@ -49,7 +51,7 @@
                     ~ topic
                     ~ "_facts"
                 ) %}
-                {% do findings.extend(checks.findings) %}
+                {% do findings.extend(atrisk._with_acceptances(checks.findings, accept)) %}
             {% else %}
                 {% do atrisk._refuse(
                     "study_checks",
@@ -64,7 +66,7 @@
 {% endmacro %}
 
 {# Each is called by name, since that is how dbt finds the macros that a generic test needs. #}
-{% macro _topic_checks(topic, spells, horizon, features, sources, columns, weights_by) %}
+{% macro _topic_checks(topic, spells, horizon, features, sources, columns, weights_by, accept) %}
     {% if topic == "rows" %} {{ return(atrisk._row_checks(spells)) }}
     {% elif topic == "leaks" %} {{ return(atrisk._leak_checks(spells, features, sources)) }}
     {% elif topic == "outcome_feed" %} {{ return(atrisk._outcome_feed_checks(spells)) }}
@@ -73,8 +75,9 @@
     {% elif topic == "follow_up" %} {{ return(atrisk._follow_up_checks(spells, horizon)) }}
     {% elif topic == "weights" %} {{ return(atrisk._weight_checks(spells, horizon, weights_by)) }}
     {% elif topic == "dropout" %}
-        {{ return(atrisk._dropout_checks(spells, horizon, features, columns)) }}
-    {% else %} {{ return(atrisk._column_checks(spells, features, columns)) }}
+        {{ return(atrisk._dropout_checks(spells, horizon, features, columns, accept)) }}
+    {% else %}
+        {{ return(atrisk._column_checks(spells, horizon, features, sources, columns, accept)) }}
     {% endif %}
 {% endmacro %}
 

@@ -26,3 +26,17 @@
 {% endmacro %}
 
 {% macro default___inlined() %} not materialized {% endmacro %}
+
+{% macro default___longest_name() %} {{ return(none) }} {% endmacro %}
+
+{# A name that the inner select lacks is looked up in the outer one. #}
+{% macro default___with_optional(relation, column, fallback, columns) %}
+    select found.*
+    from (select {{ fallback }} as {{ column }}) as fallback
+    cross join lateral(select {{ columns }} from {{ relation }}) as found
+{% endmacro %}
+
+{# For engines that have infinite times: they become the first and the last time that all can hold. #}
+{% macro _finite(moment, type) -%}
+    least(greatest({{ moment }}, {{ type }} '0001-01-03'), {{ type }} '9999-12-29')
+{%- endmacro %}

@@ -1,5 +1,14 @@
 {% macro duckdb___types() %}
-    {{ return({"double": "double", "text": "varchar", "timestamp": "timestamp"}) }}
+    {{
+        return(
+            {
+                "double": "double",
+                "text": "varchar",
+                "timestamp": "timestamp",
+                "zoned": "timestamptz",
+            }
+        )
+    }}
 {% endmacro %}
 
 {% macro duckdb___matches(text, pattern) %} regexp_matches({{ text }}, {{ pattern }}) {% endmacro %}
@@ -23,12 +32,14 @@
     case
         when typeof({{ value }}) = 'VARCHAR'
         then try_cast(trim(cast({{ value }} as varchar)) as timestamp)
-        else try_cast({{ value }} as timestamp)
+        else {{ atrisk._finite("try_cast(" ~ value ~ " as timestamp)", "timestamp") }}
     end
 {% endmacro %}
 
 {% macro duckdb___zoned_in_utc(value) %}
-    make_timestamp(epoch_us(try_cast({{ value }} as timestamptz)))
+    make_timestamp(
+        epoch_us({{ atrisk._finite("try_cast(" ~ value ~ " as timestamptz)", "timestamptz") }})
+    )
 {% endmacro %}
 
 {% macro duckdb___series(first, last) %}

@@ -1,5 +1,14 @@
 {% macro postgres___types() %}
-    {{ return({"double": "double precision", "text": "text", "timestamp": "timestamp"}) }}
+    {{
+        return(
+            {
+                "double": "double precision",
+                "text": "text",
+                "timestamp": "timestamp",
+                "zoned": "timestamptz",
+            }
+        )
+    }}
 {% endmacro %}
 
 {# Postgres cannot hash `is not distinct from`; arrays compare NULLs as equal, and hash. #}
@@ -27,10 +36,12 @@
     end
 {% endmacro %}
 
-{% macro postgres___naive(value) %} cast({{ value }} as timestamp) {% endmacro %}
+{% macro postgres___naive(value) %}
+    {{ atrisk._finite("cast(" ~ value ~ " as timestamp)", "timestamp") }}
+{% endmacro %}
 
 {% macro postgres___zoned_in_utc(value) %}
-    timezone('UTC', cast({{ value }} as timestamptz))
+    timezone('UTC', {{ atrisk._finite("cast(" ~ value ~ " as timestamptz)", "timestamptz") }})
 {% endmacro %}
 
 {% macro postgres___series(first, last) %} generate_series({{ first }}, {{ last }}) {% endmacro %}
@@ -52,3 +63,5 @@
 {% endmacro %}
 
 {% macro postgres___compute_once() %} offset 0 {% endmacro %}
+
+{% macro postgres___longest_name() %} {{ return(63) }} {% endmacro %}

@@ -1,5 +1,5 @@
 {# Everything that differs between engines. Each engine's file holds its versions. #}
-{# "double", "text" or "timestamp" (without a zone) #}
+{# "double", "text", "timestamp" (without a zone) or "zoned" #}
 {% macro _type(name) %} {{ return(adapter.dispatch("_types", "atrisk")()[name]) }} {% endmacro %}
 
 {# A string literal that stays text, whatever it holds. #}
@@ -88,3 +88,18 @@
 
 {# Follows `name as` for a CTE that is cheaper to read again than to store. #}
 {% macro _inlined() %} {{ return(adapter.dispatch("_inlined", "atrisk")() | trim) }} {% endmacro %}
+
+{# The bytes of a column's name beyond which the engine cuts it, or none. #}
+{% macro _longest_name() %}
+    {{ return(adapter.dispatch("_longest_name", "atrisk")()) }}
+{% endmacro %}
+
+{# A select of `columns` from `relation`, in which `column` is `fallback` if the relation lacks it. #}
+{% macro _with_optional(relation, column, fallback, columns) %}
+    {{
+        return(
+            adapter.dispatch("_with_optional", "atrisk")(relation, column, fallback, columns)
+            | trim
+        )
+    }}
+{% endmacro %}

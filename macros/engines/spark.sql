@@ -1,5 +1,14 @@
 {% macro spark___types() %}
-    {{ return({"double": "double", "text": "string", "timestamp": "timestamp_ntz"}) }}
+    {{
+        return(
+            {
+                "double": "double",
+                "text": "string",
+                "timestamp": "timestamp_ntz",
+                "zoned": "timestamp",
+            }
+        )
+    }}
 {% endmacro %}
 
 {# Spark reads backslash escapes, and substitutes ${...} even inside a literal. #}

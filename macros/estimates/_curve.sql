@@ -44,7 +44,7 @@
     select
         *,
         least(1, sum(survival_before * event_hazard) {{ so_far }}) as incidence,
-        time <= last_exit or survival = 0 as estimable
+        time >= first_entry and (time <= last_exit or survival = 0) as estimable
     from survivors
 {%- endmacro %}
 
@@ -67,15 +67,34 @@
     end
 {%- endmacro %}
 
-{# Why a row of `_curve` is NULL or should not be trusted, if so. #}
-{% macro _curve_note() -%}
+{# Why a row of `_curve` is NULL or should not be trusted, if so. `start` is the caller's given_survival_to. #}
+{% macro _curve_note(start=none) -%}
     case
+        when time < first_entry
+        then 'Nobody was observed this early.'
         when not estimable
         then 'Nobody was observed this long.'
-        when time >= empty_at
-        then
-            'The risk set empties before everyone has entered. Start later, with given_survival_to.'
+        else {{ atrisk._gap_note(start) }}
     end
+{%- endmacro %}
+
+{# The stretches before a row of `_curve` in which nobody was at risk. #}
+{% macro _gap_note(start=none) -%}
+    {{
+        atrisk._note(
+            [
+                "case when first_entry > "
+                ~ atrisk._double(start or 0)
+                ~ " then "
+                ~ atrisk._sentence(
+                    "Nobody was observed before time {}, so this is conditional on surviving until then.",
+                    atrisk._rounded("first_entry", 2),
+                )
+                ~ " end",
+                "case when time >= empty_at then 'The risk set empties before everyone has entered. Start later, with given_survival_to.' end",
+            ]
+        )
+    }}
 {%- endmacro %}
 
 {# The rows that a curve reports: the grid if there is one, and otherwise the exit times. #}

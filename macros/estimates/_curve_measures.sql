@@ -5,9 +5,9 @@
 
 {#
     CTEs for numbers read off `curve`. `measures` maps "rmst" or "survival" to a time on its grid.
-    `measures` has an estimate and a variance for each; `influences` has each repeating subject's part.
+    `measures` has an estimate, a variance and a note for each; `influences` has each repeating subject's part.
 #}
-{% macro _curve_measures(spells, curve, keys, measures) -%}
+{% macro _curve_measures(spells, curve, keys, measures, start=none) -%}
     {% set by = (keys + ["measure"]) | join(", ") -%}
     areas as (
         select
@@ -18,6 +18,8 @@
             estimable,
             hazard,
             per_survivor,
+            first_entry,
+            empty_at,
             {{ atrisk._area_under("survival", "survival_before - survival", keys) }} as area
         from {{ curve }}
     ),
@@ -92,6 +94,9 @@
                     {{ by }},
                     max(read_at) as read_at,
                     max(n) as n,
+                    max(
+                        case when time = read_at then {{ atrisk._curve_note(start) }} end
+                    ) as measure_note,
                     max(estimate) as estimate,
                     sum(leverage * leverage * hazard * per_survivor) as variance
                 from leverages

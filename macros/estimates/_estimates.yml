@@ -27,6 +27,9 @@ macros:
   - name: times
     type: list[any]
     description: 'Times to report. Default: each exit time.'
+  - name: given_survival_to
+    type: float
+    description: "Starts the curve at this time, among those who lasted until then."
 - name: survival_summary
   description: The median time to any event, with limits, and the restricted mean.
   arguments:
@@ -39,6 +42,9 @@ macros:
   - name: group_by
     type: list[str]
     description: Columns of the spells. NULL is a group like any other.
+  - name: given_survival_to
+    type: float
+    description: "Starts the curve at this time, among those who lasted until then."
 - name: compare_groups
   description: 'Each group against a reference: the difference and ratio of restricted means, and the
     difference in survival.'
@@ -61,6 +67,9 @@ macros:
   - name: group_by
     type: list[str]
     description: Columns of the spells. NULL is a group like any other.
+  - name: given_survival_to
+    type: float
+    description: "Starts the curve at this time, among those who lasted until then."
 - name: vintage
   description: Incidence by origin cohort and age, NULL until the whole cohort has reached that age.
   arguments:

@@ -12,7 +12,15 @@
     {% set event, origin = atrisk._text(event_name or "the event"), atrisk._text(
         origin_name or "the origin"
     ) %}
-    {% set unknown = "'Not known: nobody was observed this long.'" %}
+    {% set unknown = (
+        "'Not known: ' || lower(coalesce(why_no_rate, 'Nobody was observed this long.'))"
+    ) %}
+    {% set notes = {
+        "rate": "rate_note",
+        "rmst": "rate_note",
+        "sensitivity": "rate_note",
+        "median": "nullif(median_note, '')",
+    } %}
     {% set dropout_share = ratio("n_dropout", "n_dropout + n_administrative") %}
 
     {% set censoring %}
@@ -168,7 +176,11 @@
             {
                 "topic": atrisk._text(topic),
                 "question": atrisk._text(question),
-                "answer": answer or "null",
+                "answer": (
+                    atrisk._note([answer, notes[topic]])
+                    if topic in notes
+                    else answer or "null"
+                ),
                 "value": atrisk._double(value or "null"),
             }
         ) %}

@@ -14,7 +14,7 @@
 {#
     The one risk table. `relation` has `keys`, entry, duration and exit_type; each row stands for
     `count` spells. There is a row for each entry time, each exit time and each of `times`
-    (on_grid). n, last_entry and last_exit describe the whole group. `empties` marks an exit that leaves
+    (on_grid). n, first_entry, last_entry and last_exit describe the whole group. `empties` marks an exit that leaves
     nobody at risk while others have yet to enter.
 #}
 {% macro _risk_table(relation, keys, count="1", times=none) -%}
@@ -83,6 +83,7 @@
                 *,
                 cast(sum(n_entry - n_exit) {{ atrisk._so_far(keys) }} as bigint) as n_open,
                 cast(sum(n_exit) {{ atrisk._overall(keys) }} as bigint) as n,
+                min(case when n_entry > 0 then time end) {{ atrisk._overall(keys) }} as first_entry,
                 max(case when n_entry > 0 then time end) {{ atrisk._overall(keys) }} as last_entry,
                 max(case when n_exit > 0 then time end) {{ atrisk._overall(keys) }} as last_exit
             from steps

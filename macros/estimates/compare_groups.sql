@@ -1,4 +1,6 @@
-{% macro compare_groups(spells, between, tau, time=none, reference=none, group_by=[]) %}
+{% macro compare_groups(
+    spells, between, tau, time=none, reference=none, group_by=[], given_survival_to=none
+) %}
     {% set between = [between] if between is string else between %}
     {% if atrisk._valid_arguments(
         "compare_groups",
@@ -13,6 +15,7 @@
             "time": (time, "time?"),
             "reference": (none if reference is none else reference | string, "text?"),
             "group_by": (group_by, "columns"),
+            "given_survival_to": (given_survival_to, "time?"),
         },
     ) %}
         {% set taken = [
@@ -34,14 +37,18 @@
             (
                 with
                     usable as {{ atrisk._inlined() }} (
-                        {{ atrisk._usable_spells(spells, groups, arms.read) }}
+                        {{ atrisk._usable_spells(spells, groups, arms.read, given_survival_to) }}
                     ),
 
                     curve as ({{ atrisk._curve("usable", keys, [tau, time]) }}),
 
                     {{
                         atrisk._curve_measures(
-                            "usable", "curve", keys, {"rmst": tau, "survival": time}
+                            "usable",
+                            "curve",
+                            keys,
+                            {"rmst": tau, "survival": time},
+                            given_survival_to,
                         )
                     }},
 
@@ -76,6 +83,7 @@
                             base.arm_1 as reference,
                             base.estimate as base_estimate,
                             base.measure_variance as base_variance,
+                            base.measure_note as base_note,
                             base.is_reference as has_reference
                         from ranked as arm
                         left join
@@ -107,6 +115,8 @@
                             {{ atrisk._qualified("pairs", keys) }},
                             reference,
                             has_reference,
+                            measure_note,
+                            base_note,
                             pairs.measure || '_' || form as contrast,
                             form,
                             read_at,
@@ -175,8 +185,16 @@
                     case
                         when has_reference is null
                         then 'There is no such reference group.'
-                        when value is null
-                        then 'One of the two groups was not observed this long.'
+                        else
+                            {{
+                                atrisk._note(
+                                    [
+                                        "case when value is null and coalesce(measure_note, base_note) is null then 'The reference group has a restricted mean of 0.' end",
+                                        "'In this group: ' || measure_note",
+                                        "'In the reference group: ' || base_note",
+                                    ]
+                                )
+                            }}
                     end as note
                 from with_errors
             ) as compare_groups

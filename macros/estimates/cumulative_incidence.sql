@@ -1,4 +1,4 @@
-{% macro cumulative_incidence(spells, group_by=[], times=none) %}
+{% macro cumulative_incidence(spells, group_by=[], times=none, given_survival_to=none) %}
     {% if atrisk._valid_arguments(
         "cumulative_incidence",
         kwargs,
@@ -6,6 +6,7 @@
             "spells": (spells, "relation"),
             "group_by": (group_by, "columns"),
             "times": (times, "times?"),
+            "given_survival_to": (given_survival_to, "time?"),
         },
     ) %}
         {% set groups = atrisk._groups(
@@ -19,7 +20,11 @@
             (
                 with
                     usable as {{ atrisk._inlined() }} (
-                        {{ atrisk._usable_spells(spells, groups, ", cause as own_cause") }}
+                        {{
+                            atrisk._usable_spells(
+                                spells, groups, ", cause as own_cause", given_survival_to
+                            )
+                        }}
                     ),
 
                     causes as (
@@ -65,7 +70,7 @@
                     std_err,
                     1 - {{ atrisk._log_log_limit("1 - incidence", "std_err", "upper") }} as lower,
                     1 - {{ atrisk._log_log_limit("1 - incidence", "std_err", "lower") }} as upper,
-                    {{ atrisk._curve_note() }} as note
+                    {{ atrisk._curve_note(given_survival_to) }} as note
                 from with_errors
                 where {{ atrisk._reported(times) }}
             ) as cumulative_incidence

@@ -87,7 +87,9 @@
 
                     sensitivity as (
                         select
-                            {{ groups.list }}
+                            {{ groups.list }},
+                            max(case when incidence is not null then note end) as rate_note,
+                            max(case when incidence is null then note end) as why_no_rate
                             {%- for scenario in ["best", "independent", "worst"] %}
                                 ,
                                 max(
@@ -109,6 +111,19 @@
                             median_upper,
                             rmst,
                             rmst_se,
+                            rate_note,
+                            why_no_rate,
+                            trim(
+                                replace(
+                                    replace(
+                                        replace(summary.note, 'The median is not reached.', ''),
+                                        'Nobody was observed as long as tau.',
+                                        ''
+                                    ),
+                                    'Nobody was observed as early as tau.',
+                                    ''
+                                )
+                            ) as median_note,
                             best,
                             independent,
                             worst

@@ -81,11 +81,13 @@
                     {% endif %}
                     case when estimable then cumulative_hazard end as cumulative_hazard,
                     case when estimable then incidence end as incidence,
-                    {{ atrisk._ratio("n_event_so_far", "n") }} as naive_event_share,
+                    case
+                        when time >= first_entry then {{ atrisk._ratio("n_event_so_far", "n") }}
+                    end as naive_event_share,
                     case
                         when estimable then 1 - {{ atrisk._exp("log_event_only") }}
                     end as naive_one_minus_km,
-                    {{ atrisk._curve_note() }} as note
+                    {{ atrisk._curve_note(given_survival_to) }} as note
                 from with_errors
                 where {{ atrisk._reported(times) }}
             ) as kaplan_meier

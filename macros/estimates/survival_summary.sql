@@ -1,4 +1,4 @@
-{% macro survival_summary(spells, tau, group_by=[]) %}
+{% macro survival_summary(spells, tau, group_by=[], given_survival_to=none) %}
     {% if atrisk._valid_arguments(
         "survival_summary",
         kwargs,
@@ -6,6 +6,7 @@
             "spells": (spells, "relation"),
             "tau": (tau, "positive"),
             "group_by": (group_by, "columns"),
+            "given_survival_to": (given_survival_to, "time?"),
         },
     ) %}
         {% set medians = {"median": "survival", "median_lower": "lower", "median_upper": "upper"} %}
@@ -20,7 +21,13 @@
         from
             (
                 with
-                    usable as {{ atrisk._inlined() }} ({{ atrisk._usable_spells(spells, groups) }}),
+                    usable as {{ atrisk._inlined() }} (
+                        {{
+                            atrisk._usable_spells(
+                                spells, groups, given_survival_to=given_survival_to
+                            )
+                        }}
+                    ),
 
                     curve as ({{ atrisk._curve("usable", keys, [tau]) }}),
 
@@ -31,7 +38,7 @@
                             *,
                             {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
                             {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
-                            {{ atrisk._curve_note() }} as curve_note
+                            {{ atrisk._gap_note(given_survival_to) }} as curve_note
                         from
                             (
                                 {{ atrisk._curve_errors("usable", "curve", keys, "survival") }}
@@ -53,7 +60,10 @@
                                     case when {{ column }} < 0.5 - 1.5e-8 then time end
                                 ) as {{ name }}_passed,
                             {% endfor %}
-                            max(curve_note) as curve_note
+                            max(first_entry) as first_entry,
+                            coalesce(
+                                max(case when time >= empty_at then curve_note end), max(curve_note)
+                            ) as curve_note
                         from limits
                         group by {{ groups.list }}
                     ),
@@ -80,7 +90,10 @@
                             ' ',
                             case when median_reached is null then 'The median is not reached.' end,
                             case
-                                when estimate is null then 'Nobody was observed as long as tau.'
+                                when estimate is null and read_at < first_entry
+                                then 'Nobody was observed as early as tau.'
+                                when estimate is null
+                                then 'Nobody was observed as long as tau.'
                             end,
                             curve_note
                         ),

@@ -40,7 +40,10 @@
                     curve as ({{ atrisk._curve("usable", keys, times) }}),
 
                     cells as (
-                        select curve.*, coalesce(youngest < time, false) as too_young
+                        select
+                            curve.*,
+                            coalesce(youngest < time, false) as too_young,
+                            first_entry > 0 or coalesce(time > empty_at, false) as has_gap
                         from curve
                         inner join cohorts on {{ atrisk._matching("curve", "cohorts", keys) }}
                         where on_grid
@@ -51,10 +54,15 @@
                     time,
                     n,
                     n_risk,
-                    case when estimable and not too_young then incidence end as incidence,
+                    case
+                        when estimable and not too_young and not has_gap then incidence
+                    end as incidence,
                     case
                         when too_young
                         then 'Not everyone in the cohort is this old yet.'
+                        when has_gap
+                        then
+                            'Nobody in the cohort was observed for part of this time, so its events then are unknown.'
                         when not estimable
                         then 'Nobody was observed this long.'
                     end as note

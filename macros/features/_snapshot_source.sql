@@ -19,11 +19,12 @@
         select
             owner,
             {{ atrisk._micros("opened_latest") }} as opened,
-            {{ (["opened_latest", "closed_latest"] + inputs) | join(", ") }},
+            {{ (["opened_latest", "closed_latest", "is_deleted"] + inputs) | join(", ") }},
             row_number() over (
                 partition by owner, opened_latest
                 order by
-                    closed_latest desc nulls first
+                    closed_latest desc nulls first,
+                    is_deleted desc
                     {%- for input in inputs %}, {{ input }} desc nulls last{% endfor %}
             ) as precedence
         from dated
@@ -35,7 +36,7 @@
 
     latest_versions as (
         {% set found = {} %}
-        {% for name in ["opened_latest", "closed_latest"] + inputs %}
+        {% for name in ["opened_latest", "closed_latest", "is_deleted"] + inputs %}
             {% do found.update({name: name}) %}
         {% endfor %}
         {{
@@ -54,7 +55,7 @@
         {%- for feature in source.features %}
             ,
             {% if feature.aggregate == "version" -%}
-                case when ({{ closed }}) is not true then {{ feature.input }} end
+                case when ({{ closed }}) is not true and not is_deleted then {{ feature.input }} end
             {%- else -%} {{ atrisk._to_local(changed, "timezone") }}
             {%- endif %} as {{ feature.name }}
         {%- endfor %}

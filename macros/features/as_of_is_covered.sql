@@ -1,3 +1,11 @@
 {% test as_of_is_covered(model) %}
-    select * from ({{ atrisk.feed_coverage(model, **kwargs) }}) as feed where failed
+    {{
+        config(
+            warn_if="> 0 " ~ atrisk._how_to_see(),
+            error_if="> 0 " ~ atrisk._how_to_see(),
+        )
+    }}
+    select *
+    from ({{ atrisk.feed_coverage(model, **kwargs) }}) as feed
+    where failed
 {% endtest %}

@@ -15,7 +15,7 @@
                             timezone
                             {%- for source in sources %}
                                 ,
-                                {{ source.on }} as owner_{{ loop.index }},
+                                {{ atrisk._id_key(source.on) }} as owner_{{ loop.index }},
                                 {{
                                     atrisk._micros(
                                         atrisk._moved_back("reference_utc", source.lag)
@@ -35,12 +35,23 @@
                     {% for source in sources %}
                         ,
                         given_source_{{ loop.index }} as (
-                            select
+                            {% set columns %}
                                 {% for name, sql in source.given.items() %}
-                                    {{ sql }} as {{ name }}{{ "," if not loop.last }}
+                                    {{ atrisk._id_key(sql) if name == "source_id" else sql }} as {{ name }}{{ "," if not loop.last }}
                                 {% endfor %}
-                            from {{ source.relation }}
-                            {% if source.where %} where {{ source.where }} {% endif %}
+                            {% endset %}
+                            {% if source.kind == "snapshot" %}
+                                {{
+                                    atrisk._with_optional(
+                                        source.relation, "dbt_is_deleted", "'False'", columns
+                                    )
+                                }}
+                            {% else %}
+                                select {{ columns }}
+                                from {{ source.relation }}
+                                {% if source.where %} where {{ source.where }}
+                                {% endif %}
+                            {% endif %}
                         )
                     {% endfor %}
 
@@ -131,7 +142,27 @@
             {% do names.append(feature.name) %}
         {% endfor %}
     {% endfor %}
+    {% do atrisk._require_whole_names(names) %}
     {{ return(names) }}
+{% endmacro %}
+
+{# An engine that cuts long names must not merge two columns, or hide the one that the leak check reads. #}
+{% macro _require_whole_names(names) %}
+    {% set longest, stems = atrisk._longest_name(), [] %}
+    {% for name in names if longest %}
+        {% set bytes = modules.re.findall("%..|.", name | urlencode) %}
+        {% if bytes[:longest] in stems or (bytes | length > longest and name.startswith("_")) %}
+            {% do atrisk._refuse(
+                "features_as_of",
+                "`"
+                ~ name
+                ~ "` is longer than the "
+                ~ longest
+                ~ " bytes that this engine keeps of a name. Shorten the source's `name`, or rename the column with `as`.",
+            ) %}
+        {% endif %}
+        {% do stems.append(bytes[:longest]) %}
+    {% endfor %}
 {% endmacro %}
 
 {% macro _last_seen_name(source_name) %}

@@ -24,10 +24,19 @@
         {{ return(none) }}
     {% endif %}
 
+    {% if valid_from == "dbt_valid_from" and valid_to == "dbt_valid_to" and atrisk._stamped_by_dbt(
+        relation
+    ) %}
+        {% set zoned = " as " ~ atrisk._type("zoned") ~ ")" %}
+        {% set valid_from, valid_to = "cast(dbt_valid_from" ~ zoned, "cast(dbt_valid_to" ~ zoned %}
+    {% endif %}
     {% set given, features = {
         "source_id": id,
         "opened_given": valid_from,
         "closed_given": valid_to,
+        "is_deleted": "coalesce(lower("
+        ~ atrisk._as_text("dbt_is_deleted")
+        ~ ") = 'true', false)",
     }, [] %}
     {% for text in columns %}
         {% set column, input = atrisk._column(text), "value_" ~ loop.index %}
@@ -56,4 +65,10 @@
             }
         )
     }}
+{% endmacro %}
+
+{# The `check` strategy stamps versions with the connection's clock and no zone, whatever the study's zone is. #}
+{% macro _stamped_by_dbt(relation) %}
+    {% set config = atrisk._config_of(relation) %}
+    {{ return(config.get("strategy") == "check" and not config.get("updated_at")) }}
 {% endmacro %}

@@ -17,7 +17,8 @@ macros:
     description: Columns of the spells. Each of their strata gets its own censoring curve.
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.
@@ -42,7 +43,8 @@ macros:
     description: 'The one model to compare the others with. Default: every other model.'
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.
@@ -69,7 +71,8 @@ macros:
     description: '''quantile'' for bins of equal size, or ''width'' for equal stretches of risk.'
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.
@@ -94,7 +97,8 @@ macros:
     description: The shares of highest risk to report, each above 0 and up to 1.
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.
@@ -115,7 +119,8 @@ macros:
     description: Columns of the spells. Each of their strata gets its own censoring curve.
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
 - name: integrated_brier
   description: The Brier score averaged over the range of a model's horizons, with its standard error.
   arguments:
@@ -133,7 +138,8 @@ macros:
     description: Columns of the spells. Each of their strata gets its own censoring curve.
   - name: mature_only
     type: bool
-    description: Use only the spells whose follow-up covers the horizon.
+    description: Judge only the spells whose follow-up covers the horizon. That is the default where follow-up is
+      known, unless `censoring_weight` is given.
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.

@@ -1,11 +1,11 @@
 {#
     Counts the pairs of an event and a spell at risk, and those in which the event has the higher rank
     (a tie is a half), without forming them. Going back in time, `moves` join the risk set of their pool
-    (n_joining) or ask about it (n_asking, with pair_weight).
+    (n_joining) or ask about it (n_asking). `weights` names further columns to total the pairs by.
     Two ranks are ordered by the first digit in which they differ. So each digit place takes one pass,
     with a running count of each digit among the ranks that agree in all higher places.
 #}
-{% macro _ordered_pairs(moves, pools) -%}
+{% macro _ordered_pairs(moves, pools, weights) -%}
     {% set base = 4 -%}
     {% set digits = range(base) -%}
     with
@@ -38,7 +38,7 @@
                 time,
                 n_asking as is_asking
                 {%- for digit in digits %}
-                    {%- for column in ["n_joining", "n_asking", "pair_weight"] %}
+                    {%- for column in ["n_joining", "n_asking"] + weights %}
                         ,
                         sum(
                             case
@@ -69,7 +69,7 @@
     select
         pool,
         time
-        {%- for name, asking in {"n": "n_asking", "weight": "pair_weight"}.items() %}
+        {%- for asking in ["n_asking"] + weights %}
             {%- for outcome in ["concordant", "compared"] %}
                 ,
                 {% for digit in digits %}
@@ -83,7 +83,7 @@
                             + n_risk_{{ other }}
                         {% endfor %}
                     )
-                {% endfor %} as {{ name }}_{{ outcome }}
+                {% endfor %} as {{ asking }}_{{ outcome }}
             {%- endfor %}
         {%- endfor %}
     from risk_sets

@@ -1,12 +1,3 @@
-{# A landmark's id is that of its spell, "@" and its day. This gives the spell's. #}
-{% macro _without_day(id, day) -%}
-    case
-        when right({{ id }}, 11) = '@' || {{ atrisk._as_text(day) }}
-        then left({{ id }}, length({{ id }}) - 11)
-        else {{ id }}
-    end
-{%- endmacro %}
-
 {#
     A spell for each of `scorings` whose spell was still open at the end of scored_on, on a clock that
     starts then. `spells` may be landmarks, whose grid need not hold scored_on: the latest one stands in.
@@ -69,7 +60,12 @@
                 excluded,
                 unit,
                 {{ atrisk._timestamp("scored_on") }} as origin_at,
-                {{ atrisk._month_anchor("scored_on") }} as anchor_at,
+                {# A landmark keeps its grid's months. #}
+                case
+                    when {{ atrisk._date("origin_at") }} = scored_on
+                    then anchor_at
+                    else {{ atrisk._month_anchor("scored_on") }}
+                end as anchor_at,
                 {% for name, hours in {
                     "entry": "entry",
                     "exit": "duration",

@@ -10,6 +10,7 @@
     from
         (
             select
+                {{ atrisk._expect("small", "reaches") if metric.get("across_horizons") }}
                 {{ metric.groups.list }},
                 {{ by }},
                 {{ metric.strata.list }},
@@ -34,8 +35,11 @@
                     then 'out_of_range'
                     when risk < highest_risk
                     then 'conflicting'
-                    {% if metric.get("mature_only") %}
-                        when followup < horizon then 'immature'
+                    {% if metric.drops_immature %}
+                        when
+                            followup
+                            < {{ "last_horizon" if metric.get("across_horizons") else "horizon" }}
+                        then 'immature'
                     {% endif %}
                     {% if not late_entrants %} when entry > 0 then 'late_entry' {% endif %}
                     {% if weighted %}
@@ -84,6 +88,18 @@
                     }}
                 ) as usable
                 on spell_id = usable_id
+            {% if metric.get("across_horizons") %}
+                left join
+                    (
+                        select
+                            {{ atrisk._as_text("model") }} as own_model,
+                            max({{ atrisk._double("horizon") }}) as last_horizon
+                        from {{ metric.predictions }}
+                        where {{ atrisk._double("horizon") }} < 1e15
+                        group by 1
+                    ) as reaches
+                    on model = own_model
+            {% endif %}
             where coalesce(n_copies, 0) > 0
         ) as screening
 {%- endmacro %}

@@ -5,7 +5,7 @@
     weights_by=[],
     bins=10,
     binning="quantile",
-    mature_only=false,
+    mature_only=none,
     censoring_weight=none
 ) %}
     {% set metric = atrisk._metric(

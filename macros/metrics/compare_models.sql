@@ -4,7 +4,7 @@
     group_by=[],
     weights_by=[],
     reference=none,
-    mature_only=false,
+    mature_only=none,
     censoring_weight=none
 ) %}
     {% set columns = ["model", "reference", "horizon", "n"] %}

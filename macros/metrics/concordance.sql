@@ -1,4 +1,4 @@
-{% macro concordance(spells, predictions, group_by=[], weights_by=[], mature_only=false) %}
+{% macro concordance(spells, predictions, group_by=[], weights_by=[], mature_only=none) %}
     {% set metric = atrisk._metric(
         "concordance",
         kwargs,
@@ -21,11 +21,17 @@
         ],
     ) %}
     {% if metric %}
+        {# Harrell's all-time index needs no follow-up, so by default the immature spells count there. #}
+        {% set is_young = "followup < horizon" if mature_only is none else "false" %}
         select {{ metric.output }}
         from
             (
                 with
-                    {{ atrisk._scoring(metric, late_entrants=true) }},
+                    {{
+                        atrisk._scoring(
+                            dict(metric, drops_immature=mature_only), late_entrants=true
+                        )
+                    }},
 
                     levels as (
                         select cell, risk as level, 1 as n_levels from scored group by cell, risk
@@ -36,11 +42,11 @@
                     ),
 
                     {# Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
-                       censoring curve: those of a stratum. Late entrants have no curve, and a negative pool of their own. #}
+                       censoring curve: those of a stratum. Late entrants and immature spells have no curve, and negative pools of their own. #}
                     {% set ranked %}
                         select
                             scored.cell,
-                            case when entry > 0 then -scored.cell else stratum end as pool,
+                            case when {{ is_young }} then {{ -(2**62) }} - scored.cell when entry > 0 then -scored.cell else stratum end as pool,
                             horizon,
                             entry,
                             whole_duration as duration,
@@ -79,6 +85,8 @@
                             ranked.pool as own_pool,
                             least(ranked.pool, pools.pool) > 0
                             and duration <= pools.horizon as for_uno,
+                            least(ranked.pool, pools.pool) >= {{ -(2**62) }}
+                            and duration <= pools.horizon as to_horizon,
                             duration,
                             risk_rank
                         from ranked
@@ -125,7 +133,8 @@
                                             "1", "own.uncensored_before * other.uncensored_before"
                                         )
                                     }}
-                            end as pair_weight
+                            end as pair_weight,
+                            case when to_horizon then 1 end as n_in_time
                         from challenges
                         left join censoring as own on own_pool = own.pool and duration = own.time
                         left join
@@ -133,32 +142,40 @@
                             on challenges.pool = other.pool
                             and duration = other.time
                         union all
-                        select pool, risk_rank, duration, 0, 1, null
+                        select pool, risk_rank, duration, 0, 1, null, null
                         from ranked
                         where not ends_in_event
                         union all
-                        select pool, risk_rank, entry, 0, -1, null
+                        select pool, risk_rank, entry, 0, -1, null, null
                         from ranked
-                        where pool < 0
+                        where entry > 0
                     ),
 
-                    pairs as ({{ atrisk._ordered_pairs("moves", "pools") }}),
+                    pairs as (
+                        {{ atrisk._ordered_pairs("moves", "pools", ["pair_weight", "n_in_time"]) }}
+                    ),
 
                     indices as (
                         select
                             {{ atrisk._expect("small", "pools") }}
                             cell,
-                            cast(sum(n_compared) as bigint) as n_pairs,
-                            {{ atrisk._ratio("sum(n_concordant)", "sum(n_compared)") }}
-                            as harrell_c,
+                            cast(sum(n_asking_compared) as bigint) as n_pairs,
                             {{
                                 atrisk._ratio(
-                                    "sum(case when time <= horizon then n_concordant end)",
-                                    "sum(case when time <= horizon then n_compared end)",
+                                    "sum(n_asking_concordant)", "sum(n_asking_compared)"
+                                )
+                            }} as harrell_c,
+                            {{
+                                atrisk._ratio(
+                                    "sum(n_in_time_concordant)",
+                                    "sum(n_in_time_compared)",
                                 )
                             }} as harrell_c_to_horizon,
-                            {{ atrisk._ratio("sum(weight_concordant)", "sum(weight_compared)") }}
-                            as uno_c
+                            {{
+                                atrisk._ratio(
+                                    "sum(pair_weight_concordant)", "sum(pair_weight_compared)"
+                                )
+                            }} as uno_c
                         from pairs
                         left join pools on pairs.pool = pools.pool
                         group by cell
@@ -167,7 +184,14 @@
                     totals as (
                         select
                             cell,
-                            cast(sum(case when pool < 0 then n_spells end) as bigint) as n_late,
+                            cast(
+                                sum(
+                                    case when pool between {{ -(2**62) }} and -1 then n_spells end
+                                ) as bigint
+                            ) as n_late,
+                            cast(
+                                sum(case when pool < {{ -(2**62) }} then n_spells end) as bigint
+                            ) as n_young,
                             max(obstacle) as obstacle
                         from pools
                         group by cell
@@ -186,6 +210,9 @@
                                 "case when n_usable > 0 and harrell_c_to_horizon is null then 'No event by the horizon has another spell at risk to compare with.' end",
                                 "'There is no uno_c. ' || obstacle",
                                 atrisk._counted("Late entrants left out of uno_c", "n_late"),
+                                atrisk._counted(
+                                    "Immature spells left out of all but harrell_c", "n_young"
+                                ),
                                 "left_out",
                             ]
                         )

@@ -3,7 +3,7 @@
     predictions,
     group_by=[],
     weights_by=[],
-    mature_only=false,
+    mature_only=none,
     censoring_weight=none
 ) %}
     {% set metric = atrisk._metric(

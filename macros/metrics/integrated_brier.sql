@@ -3,7 +3,7 @@
     predictions,
     group_by=[],
     weights_by=[],
-    mature_only=false,
+    mature_only=none,
     censoring_weight=none
 ) %}
     {% set metric = atrisk._metric(
@@ -38,7 +38,7 @@
         from
             (
                 with
-                    {{ atrisk._scoring(metric) }},
+                    {{ atrisk._scoring(dict(metric, across_horizons=true)) }},
 
                     weighted as (
                         {{ atrisk._shared(atrisk._weighted_spells("scored", ["cell"], metric)) }}
@@ -125,6 +125,7 @@
                             min(case when n > 0 then horizon end) as first_horizon,
                             max(case when n > 0 then horizon end) as last_horizon,
                             count(n) as n_horizons,
+                            max(n_immature) as n_immature,
                             max(integral) as integral,
                             case
                                 when count(obstacle) = 0 then sum(brier_part)
@@ -156,7 +157,7 @@
                     {{
                         atrisk._note(
                             [
-                                "case when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
+                                "case when n_horizons = 0 and n_immature > 0 then 'No spell is old enough for the last horizon.' when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
                                 "case when uneven then 'The horizons are evaluated on different numbers of spells.' end",
                                 "errors_note",
                                 "horizon_note",

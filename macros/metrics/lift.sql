@@ -4,7 +4,7 @@
     group_by=[],
     weights_by=[],
     top=[0.01, 0.05, 0.1, 0.2, 0.5],
-    mature_only=false,
+    mature_only=none,
     censoring_weight=none
 ) %}
     {% set metric = atrisk._metric(

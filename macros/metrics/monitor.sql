@@ -20,7 +20,6 @@
             metric,
             spells="restarted",
             predictions="dated_scores",
-            mature_only=true,
             against_expected=true,
             groups=dict(metric.groups, read=", " ~ metric.groups.list),
             strata=dict(metric.strata, read=", " ~ metric.strata.list),

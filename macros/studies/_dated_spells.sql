@@ -105,6 +105,7 @@
                         {% for name in ["origin"] + names + bounds %}
                             {{ atrisk._unreadable(name) }} {{ "or " if not loop.last }}
                         {% endfor %}
+                        or {{ origin_on }} < cast('0002-01-01' as date)
                     then 'unreadable_time'
                     when origin_at is null
                     then 'missing_origin'
@@ -142,7 +143,8 @@
                 '{{ unit }}' as unit,
                 as_of,
                 {{ zone }} as timezone,
-                {{ origin_on }} as anchor_at,
+                {{ atrisk._month_anchor(origin_on) if unit in ("month", "year") else origin_on }}
+                as anchor_at,
                 {{ "entry_at" if "entry" in bounds else atrisk._timestamp("null") }} as entry_at,
                 followup_on as followup_at,
                 origin_utc,

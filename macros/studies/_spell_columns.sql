@@ -90,3 +90,18 @@
     }}
     <> 1
 {%- endmacro %}
+
+{# Ids match as text, so '7' is 7 and '007' is not. #}
+{% macro _id_key(id) -%} {{ atrisk._as_text(id) }} {%- endmacro %}
+
+{# A landmark's clock starts after its own day. So does that of a run of activity, which has active days. #}
+{% macro _is_landmark() -%} (origin_utc > reference_utc and active_days is null) {%- endmacro %}
+
+{# A landmark's id is that of its spell, "@" and its day. This gives the spell's. #}
+{% macro _without_day(id, day) -%}
+    case
+        when right({{ id }}, 11) = '@' || {{ atrisk._as_text(day) }}
+        then left({{ id }}, length({{ id }}) - 11)
+        else {{ id }}
+    end
+{%- endmacro %}

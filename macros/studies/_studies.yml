@@ -130,6 +130,14 @@ macros:
   - name: keep
     type: list[str]
     description: Columns to carry through. Name an expression with `as`.
+  - name: same_day_event
+    type: any
+    description: "Whether an event on the origin's own day counts, where dates alone cannot order the two:
+      true, false, or a condition on the event's row. Unset, none counts and the checks report them."
+  - name: event_id
+    type: string
+    description: "The `id` of the origin that an event's row belongs to, so that a row is never its own
+      event. Default: `id`, if both relations are one."
 - name: spells_from_activity
   description: A study in which the event is a stretch without activity. It is dated when the stretch
     is complete.

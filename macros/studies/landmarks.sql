@@ -108,7 +108,13 @@
                             || '@'
                             || {{ atrisk._as_text("reference_on") }} as spell_id,
                             {{ atrisk._timestamp("reference_on") }} as origin_at,
-                            {{ "anchor_on" if step.months else "reference_on" }} as anchor_at,
+                            {{
+                                (
+                                    "anchor_on"
+                                    if step.months
+                                    else atrisk._month_anchor("reference_on")
+                                )
+                            }} as anchor_at,
                             restart_utc as origin_utc,
                             {{ atrisk._to_utc(atrisk._end_of_day("reference_on"), "timezone") }}
                             as reference_utc,

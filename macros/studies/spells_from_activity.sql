@@ -52,7 +52,15 @@
             (
                 with
                     given_activity as (
-                        select {{ id }} as subject_id, {{ at }} as active_given from {{ activity }}
+                        select {{ id }} as subject_id, {{ at }} as active_given
+                        from {{ activity }}
+                        {% if subjects is not none %}
+                            {# Each side takes the type that holds both, so that '007' is not read as 7. #}
+                            union all
+                            select {{ id }}, null
+                            from {{ subjects }}
+                            where false
+                        {% endif %}
                     ),
 
                     given_subjects as (
@@ -71,6 +79,17 @@
                                 {{ atrisk._competing_given(competing) }} {{ kept.read }}
                             from {{ subjects }}
                         {% endif %}
+                    ),
+
+                    typed_subjects as (
+                        select *
+                        from given_subjects
+                        union all
+                        select
+                            subject_id
+                            {{ ", null" * (exit_names | length + 1 + kept.aliases | length) }}
+                        from given_activity
+                        where false
                     ),
 
                     given_as_of as (select {{ atrisk._date_argument(as_of) }} as as_of_given),
@@ -100,7 +119,7 @@
                             (
                                 {{
                                     atrisk._read_times(
-                                        "given_subjects", ["origin"] + exit_names, zone
+                                        "typed_subjects", ["origin"] + exit_names, zone
                                     )
                                 }}
                             ) as read_subjects

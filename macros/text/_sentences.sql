@@ -11,8 +11,12 @@
     {{ return(parts | join(" || ")) }}
 {%- endmacro %}
 
-{# As `_sentence`, with columns named in place: [n], [rate percent] or [names text]. A NULL reads "unknown". #}
+{# As `_sentence`, with columns named in place: [n], [rate percent] or [names text]. A NULL reads "unknown".
+   In a pair of texts, the second is the user's own and is added as it is. #}
 {% macro _message(text) %}
+    {% if text is not string %}
+        {{ return(atrisk._message(text[0]) ~ " || " ~ atrisk._text(text[1])) }}
+    {% endif %}
     {% set slot, values = "\\[(\\w+) ?(\\w*)\\]", [] %}
     {% for column, style in modules.re.findall(slot, text) %}
         {% set value = (

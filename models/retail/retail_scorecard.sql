@@ -10,7 +10,7 @@ with
 
     on_snapshot as ({{ atrisk.evaluate("believed", ref("retail_predictions")) }}),
 
-    weighted as (select * from {{ ref("retail_evaluation") }})
+    weighted as ({{ atrisk.evaluate(ref("retail"), ref("retail_predictions"), mature_only=false) }})
 
 select
     model,

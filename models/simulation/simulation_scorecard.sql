@@ -29,7 +29,7 @@ with
 
     on_snapshot as ({{ atrisk.evaluate("believed", "risks") }}),
 
-    weighted as ({{ atrisk.evaluate(ref("simulation"), "risks") }}),
+    weighted as ({{ atrisk.evaluate(ref("simulation"), "risks", mature_only=false) }}),
 
     on_truth as ({{ atrisk.evaluate("uncensored", "risks") }}),
 

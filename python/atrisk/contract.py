@@ -26,6 +26,15 @@ def feature_columns(warehouse: Warehouse, columns: Iterable[str]) -> list[str]:
     return warehouse.project.render("_feature_columns", list(columns))
 
 
+def reserved_columns(warehouse: Warehouse, columns: list[str], is_study: bool) -> list[str]:
+    """Columns that look meant as features, but have a name that no feature may have."""
+    labels, standard = warehouse.project.render("_label_column_names"), spell_columns(warehouse)
+    names = [] if "label_status" in columns else labels
+    if not is_study and missing_spell_columns(warehouse, columns):
+        names = names + [name for name in standard if not name.endswith(("_id", "_at", "as_of"))]
+    return [name for name in columns if name in names]
+
+
 def declared(graph: Graph, name: str) -> dict[str, Any]:
     """A model's `meta.atrisk`. For one key, the SQL file wins over YAML, and that over dbt_project.yml."""
     merged: dict[str, Any] = {}
@@ -33,7 +42,16 @@ def declared(graph: Graph, name: str) -> dict[str, Any]:
         if not isinstance(declaration, Mapping | None):
             raise AtriskError(f"`meta.atrisk` of {name} is {declaration!r}. Give a mapping: {{horizon: 12}}.")
         merged |= declaration or {}
+    if "accept" in merged:
+        raise AtriskError(
+            f"In the meta of {name}, move `accept` out of `atrisk`, and call it `atrisk_accept`."
+        )
     return merged
+
+
+def accepted(graph: Graph, name: str) -> Any:
+    """Its own key, since a dbt test sees only one of the places that hold `meta.atrisk`."""
+    return (graph[name].meta.get("atrisk_accept") if name in graph else None) or {}
 
 
 def makes_spells(macro: str) -> bool:

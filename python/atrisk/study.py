@@ -60,12 +60,12 @@ class Study(StudyTables):
         """
         from atrisk.checks import refuse_unsafe_training
         from atrisk.models.fitting import Recipe, fit_for_use, horizon_for
-        from atrisk.models.training_data import sampled
 
         estimator = "linear" if estimator is None else estimator
         recipe = Recipe(construction, horizon_for(self, horizon), estimator, censoring, curve_to, width)
-        refuse_unsafe_training(self)
-        model = fit_for_use(sampled(self, sample), recipe)
+        doubts = refuse_unsafe_training(self, recipe.horizon)
+        model = fit_for_use(self.sampled(sample), recipe)
+        model.card.notes.extend(doubts)
         _warn(model.card.notes)
         return model
 
@@ -76,6 +76,7 @@ class Study(StudyTables):
         estimators: Sequence[Estimator] | None = None,
         *,
         splits: int = 1,
+        split_date: object = None,
         censoring: Censoring = "auto",
         curve_to: float | None = None,
         sample: float | None = None,
@@ -83,17 +84,19 @@ class Study(StudyTables):
     ) -> Backtest:
         """Trains candidates on the study as it stood earlier, tests them on later spells, refits the best.
 
-        By default the candidates are all three constructions, each linear and boosted.
+        By default the candidates are all three constructions, each linear and boosted. `split_date` is
+        the last day of training, or a list of them.
         """
         from atrisk.checks import refuse_unsafe_training
         from atrisk.models.backtest import candidates, run_backtest
         from atrisk.models.fitting import horizon_for
-        from atrisk.models.training_data import sampled
 
         recipes = candidates(horizon_for(self, horizon), constructions, estimators, censoring, curve_to)
         on_step("Checking the study")
-        refuse_unsafe_training(self)
-        result = run_backtest(sampled(self, sample), recipes, splits, on_step)
+        doubts = refuse_unsafe_training(self, recipes[0].horizon)
+        result = run_backtest(self.sampled(sample), recipes, splits, on_step, split_date)
+        result.notes.extend(doubts)
+        result.model.card.notes.extend(doubts)
         _warn(result.notes)
         return result
 

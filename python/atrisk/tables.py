@@ -50,14 +50,14 @@ class StudyTables:
         name = warehouse.graph[name].name
         study = cls(warehouse, name, warehouse.relation(name), features_given=features is not None)
         if features:
-            return study._with_features(features)
+            return study.with_features(features)
         try:
-            return study._with_features(contract.feature_model(warehouse, name))
+            return study.with_features(contract.feature_model(warehouse, name))
         except AtriskError as error:
             # Curves need no features, so this waits until something does.
             return replace(study, features_problem=str(error))
 
-    def _with_features(self, name: str | None) -> Self:
+    def with_features(self, name: str | None) -> Self:
         """The study's own name stands for its kept columns."""
         warehouse = self.warehouse
         if name is None or warehouse.graph[name].name == self.name:
@@ -71,7 +71,7 @@ class StudyTables:
         """A fitted model reads the features that it was trained on, unless the caller named others."""
         if self.features_given or model.card.study != self.name:
             return self
-        return self._with_features(model.card.feature_model)
+        return self.with_features(model.card.feature_model)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, features={self.features_name!r})"
@@ -181,6 +181,26 @@ class StudyTables:
         with self._relation_of(predictions) as relation:
             return self._rows(macro, by, predictions=relation, **options)
 
+    def where(self, condition: str) -> Self:
+        """The spells that meet a SQL condition."""
+        return replace(
+            self, relation=self.warehouse.subquery(f"select * from {self.relation} where {condition}")
+        )
+
+    def among_subjects(self, share: float, purpose: str) -> str:
+        """A condition that holds for a share of the subjects, the same ones on every engine and in
+        every run.
+        """
+        subject = self.warehouse.sql("_as_text", "subject_id")
+        return f"md5('{purpose}:' || {subject}) < '{int(share * 16**8):08x}'"
+
+    def sampled(self, share: float | None) -> Self:
+        if share is None or share == 1:
+            return self
+        if not isinstance(share, float) or not 0 < share < 1:
+            raise AtriskError(f"The sample is {share!r}. Give the share of subjects to keep, such as 0.1.")
+        return self.where(self.among_subjects(share, "sample"))
+
     def as_of(self, date: object) -> Self:
         """The study as it stood at the end of an earlier day."""
         return replace(self, relation=self.warehouse.subquery(self.sql("rewind", as_of=str(date))))
@@ -212,8 +232,8 @@ class StudyTables:
     def cumulative_incidence(self, by: Columns = None, **options: Any) -> pd.DataFrame:
         return self._rows("cumulative_incidence", by, **options)
 
-    def survival_summary(self, tau: float, by: Columns = None) -> pd.DataFrame:
-        return self._rows("survival_summary", by, tau=tau)
+    def survival_summary(self, tau: float, by: Columns = None, **options: Any) -> pd.DataFrame:
+        return self._rows("survival_summary", by, tau=tau, **options)
 
     def compare_groups(
         self, between: Columns, tau: float, by: Columns = None, **options: Any

@@ -125,7 +125,7 @@
                 *,
                 '{{ unit }}' as unit,
                 origin_on as origin_at,
-                origin_on as anchor_at,
+                {{ atrisk._month_anchor("origin_on") }} as anchor_at,
                 as_of_on as age_at,
                 event_on as wait_at
             from counted

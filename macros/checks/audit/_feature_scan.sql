@@ -1,6 +1,6 @@
 {#
-    For each group, the columns that stand in for observation time or look measured after the event.
-    The first `n_features` of `columns` are known to be features. Times here are in whole days or hours.
+    For each group and column, whether it stands in for observation time or looks measured after the event.
+    `rows` has as_of_on, label_value, age (the observation time), hit (1 if the event was seen) and its wait.
 
     stand_in is the correlation ratio of observation time on the column's levels or twentieths.
     A column looks measured after the event on any of these signs:
@@ -10,7 +10,7 @@
       stops      it grows with observation time until the event, and then stands still;
       separation it tells by itself, as an AUC, whose event has been seen, or what the label is.
 #}
-{% macro _feature_scan(rows, columns, n_features, event, groups) -%}
+{% macro _feature_flags(rows, columns, event, groups) -%}
     {% set ratio, root = atrisk._ratio, atrisk._root -%}
     {% set keys = groups.aliases + ["feature"] -%}
     {% set by = keys | join(", ") -%}
@@ -27,24 +27,6 @@
         "hit_age_wait": "age * wait",
     } -%}
     with
-        labelled as (
-            select
-                {{ groups.list }},
-                as_of_on,
-                label_value,
-                {{ atrisk._double("observed") }} as age,
-                {{ "case when event_on is null then 0 else 1 end" if event else "label_value" }}
-                as hit,
-                coalesce(
-                    {{ atrisk._double("wait_micros") }} / 3600000000,
-                    {{ atrisk._days_between("origin_on", "event_on") }},
-                    0
-                ) as wait
-                {{ columns.carry }}
-            from {{ rows }}
-            where label_value is not null
-        ),
-
         fine_bins as (
             select
                 {{ by }},
@@ -58,7 +40,7 @@
                 (
                     {{
                         atrisk._feature_values(
-                            "labelled",
+                            rows,
                             columns.aliases,
                             groups.list ~ ", label_value, age, hit, wait",
                             "as_of_on",
@@ -233,6 +215,31 @@
             from signs
         )
 
+    select *
+    from flags
+{%- endmacro %}
+
+{# The audit's summary of `_feature_flags`. The first `n_features` of `columns` are known to be features. #}
+{% macro _feature_scan(rows, columns, n_features, event, groups) -%}
+    with
+        labelled as (
+            select
+                {{ groups.list }},
+                as_of_on,
+                label_value,
+                {{ atrisk._double("observed") }} as age,
+                {{ "case when event_on is null then 0 else 1 end" if event else "label_value" }}
+                as hit,
+                coalesce(
+                    {{ atrisk._double("wait_micros") }} / 3600000000,
+                    {{ atrisk._days_between("origin_on", "event_on") }},
+                    0
+                ) as wait
+                {{ columns.carry }}
+            from {{ rows }}
+            where label_value is not null
+        )
+
     select
         {{ groups.list }},
         max(stand_in) as strongest_stand_in,
@@ -249,7 +256,7 @@
             {{ atrisk._names_where(condition, "feature", columns.names) }}
             as {{ name }}{{ "," if not loop.last }}
         {% endfor %}
-    from flags
+    from ({{ atrisk._feature_flags("labelled", columns, event, groups) }}) as flags
     group by {{ groups.list }}
 {%- endmacro %}
 

@@ -13,16 +13,7 @@
                 horizon,
                 {{ atrisk._double(1.001 * (1 if unit == "hour" else 3 * day if monthly else day)) }}
                 + horizon
-                * {{ atrisk._double(0.1 if horizon is none else 0.015 if monthly else 0) }}
-                as slack,
-                {# A window that opens on the last day of a month may close on the last day of another. #}
-                {% if monthly %}
-                    label_value = 1
-                    and extract(day from origin_on + 1) = 1
-                    and {{ atrisk._month_boundaries("origin_on", "event_on") }}
-                    <= horizon * {{ 12 if unit == "year" else 1 }}
-                {% else %} false
-                {% endif %} as by_month_end
+                * {{ atrisk._double(0.1 if horizon is none else 0.015 if monthly else 0) }} as slack
             from {{ cells }}
             {% if horizon is none %}
                 inner join
@@ -38,10 +29,7 @@
             {% endif %}
         )
 
-    select
-        *,
-        horizon - age as shortfall,
-        case when by_month_end then least(wait - horizon, 0) else wait - horizon end as overrun
+    select *, horizon - age as shortfall, wait - horizon as overrun
     from windows
 {%- endmacro %}
 

@@ -7,7 +7,7 @@
         ~ ("" if horizon else " (the longest wait that is labelled 1)")
     ) %}
     {% set rates = (
-        " The table's rate is [table_rate percent], and the correct one is [correct_rate percent]."
+        " The table's rate is [table_rate percent], and for these rows the correct one is [correct_rate percent]."
         if event and horizon
         else ""
     ) %}
@@ -71,7 +71,7 @@
                         ("n_contradicted > 0", "error", "[n_late_one] rows are labelled 1 for an event after " ~ window ~ ", [n_eventless_one] are labelled 1 with no event by as_of, and [n_missed] are labelled 0 despite an event in time." ~ rates ~ " Derive the label from the event time, with atrisk.labels."),
                         ("edge_matters", "error", "[n_edge] events at the very end of " ~ window ~ " are on the wrong side of it." ~ rates ~ " An event on the last day counts, as it does in atrisk.labels."),
                         ("n_edge > 0" if horizon else "false", "warning", "[n_edge] events at the very end of " ~ window ~ " are on the wrong side of it, as when the calendar is counted another way." ~ rates ~ " atrisk.labels counts calendar dates."),
-                        ("true", "passed", "Every label agrees with its event time." ~ rates),
+                        ("true", "passed", "Every label agrees with its event time." ~ rates ~ " Rows that were removed beforehand, such as prepaid or open ones, cannot be seen, and would change the rate."),
                     ],
                 },
                 {
@@ -82,7 +82,7 @@
                         no_horizon,
                         ("n_contradicted > 0", "skipped", "Drift cannot be judged while the label disagrees with the event time."),
                         ("drift_z is null", "skipped", "The mature rows have one label or one observation time."),
-                        ("drifts", "warning", "Among mature rows, the positive rate changes by [drift_change percent] of rows from the youngest to the oldest. " ~ ("Cohorts differ, so validate on the latest ones." if event else "Cohorts may differ, or events after the horizon may be counted. Pass the event time to tell which.")),
+                        ("drifts", "warning", "Among mature rows, the positive rate changes by [drift_change percent] of rows from the youngest to the oldest. " ~ ("Either cohorts differ, or rows are missing from some of them, as when prepaid or still open ones were removed. Check that the table has every row that started, before you trust any cohort." if event else "Cohorts may differ, rows may be missing from some of them, or events after the horizon may be counted. Pass the event time to tell which.")),
                         ("true", "passed", "Among mature rows, the positive rate has no trend of note."),
                     ],
                 },

@@ -2,7 +2,7 @@
     A log-rank comparison of dropout across each column's levels or fifths. `spread` is the standard
     deviation of their dropout rates beyond chance, relative to the overall rate.
 #}
-{% macro _dropout_checks(spells, horizon, features, columns) %}
+{% macro _dropout_checks(spells, horizon, features, columns, accept) %}
     {% if not columns %}
         {{
             return(
@@ -82,13 +82,14 @@
 
         select
             max(spread) as dropout_spread,
-            {{ atrisk._names_where("spread >= 0.2 and " ~ atrisk._beyond_chance("chi_squared", "degrees"), "feature", kept.names) }} as dropout_features
+            {{ atrisk._columns_found("dropout_features", "spread >= 0.2 and " ~ atrisk._beyond_chance("chi_squared", "degrees"), kept.names, accept.get("dropout_depends_on_features")) }}
         from spreads
     {% endset %}
     {% set findings = [
         {
             "signature": "dropout_depends_on_features",
             "statistic": "dropout_spread",
+            "accepted": "dropout_features_accepted",
             "verdicts": [
                 (
                     "dropout_features is not null",

@@ -60,7 +60,13 @@
                     {{ atrisk._days_between(origin_on, exit_on) }} as last_day,
                     exit_type,
                     count(*) as n
-                from (select origin_at, exit_at, exit_type from {{ spells }} where excluded is null) as usable
+                from (
+                    {# A spell's landmarks end together, so its first stands for all. #}
+                    select min(origin_at) as origin_at, exit_at, exit_type
+                    from {{ spells }}
+                    where excluded is null and (select count(*) from silence where stalled and feed = 'events') > 0
+                    group by case when {{ atrisk._is_landmark() }} then {{ atrisk._without_day(atrisk._as_text("spell_id"), origin_on) }} else {{ atrisk._as_text("spell_id") }} end, exit_at, exit_type
+                ) as usable
                 cross join (select newest_on from silence where stalled and feed = 'events') as stall
                 group by 1, 2, 3
             ),

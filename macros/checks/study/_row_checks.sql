@@ -12,6 +12,7 @@
         "unreadable_time",
         "exit_before_origin",
     ] %}
+    {% set placeholders = "'0001-01-01', '0001-01-03', '1753-01-01', '1899-12-30', '1899-12-31', '1900-01-01', '1970-01-01'" %}
     {# These follow from the study's own settings, and are no fault in the data. #}
     {% set by_design = (
         "excluded in ('same_day_exit', 'never_at_risk', 'origin_after_observed_until')"
@@ -33,15 +34,48 @@
             ) as bad_reasons
         from (select excluded, count(*) as n from {{ spells }} group by excluded) as reasons
     {% endset %}
+    {% set facts %}
+        select *, {{ atrisk._ratio("n_late_entry", "n_usable") }} as late_share
+        from ({{ facts }}) as exclusions
+        left join (
+            select {{ atrisk._as_text(atrisk._date("exit_at")) }} as placeholder, count(*) as n_placeholder
+            from {{ spells }}
+            where excluded = 'exit_before_origin' and exit_at is not null
+            group by 1
+            order by 2 desc, 1
+            limit 1
+        ) as commonest on n_placeholder > 2 or placeholder in ({{ placeholders }})
+        cross join (
+            select
+                count(case when entry > 0 then 1 end) as n_late_entry,
+                count(case when entry > 0 and {{ atrisk._days_between(atrisk._date("origin_at"), atrisk._date("entry_at")) }} <= 31 then 1 end) as n_barely_late,
+                {{ atrisk._as_text(atrisk._date("min(origin_at)")) }} as first_origin
+            from {{ spells }}
+            where excluded is null
+        ) as entries
+        cross join (
+            select count(case when n_unordered > 0 then 1 end) as n_same_day
+            from ({{ atrisk._with_optional(spells, "_same_day_events", "0", "_same_day_events as n_unordered, excluded") }}) as marked
+            where excluded is null
+        ) as same_days
+    {% endset %}
+    {% set named = "[n_bad] of [n_rows] rows are unusable ([bad_reasons text]). " %}
     {% set findings = [
         {
             "signature": "excluded_rows",
             "statistic": "n_bad",
             "verdicts": [
                 (
+                    "placeholder is not null",
+                    "error",
+                    named
+                    ~ "[n_placeholder] end on [placeholder text], which looks like a stand-in for no event. Make it NULL with nullif, or in a file with --missing.",
+                ),
+                (
                     "n_bad > 0",
                     "error",
-                    "[n_bad] of [n_rows] rows are unusable ([bad_reasons text]). Select the spells where excluded is not null, and repair or filter those rows upstream.",
+                    named
+                    ~ "Select the spells where excluded is not null, and repair or filter those rows upstream.",
                 ),
                 (
                     "n_usable = 0",
@@ -49,12 +83,62 @@
                     "The study has no usable spell, and [n_later] rows begin after as_of. Check as_of and the model that the study reads.",
                 ),
                 (
+                    "first_origin in (" ~ placeholders ~ ")",
+                    "warning",
+                    "The earliest origin is [first_origin text], which looks like a stand-in for an unknown date. If so, make it NULL, or those spells count as very long ones.",
+                ),
+                (
                     "true",
                     "passed",
                     "[n_usable] spells are usable. [n_later] rows begin after as_of, and [n_by_design] are left out by the settings of the study.",
                 ),
             ],
-        }
+        },
+        {
+            "signature": "biased_by_exclusions",
+            "statistic": atrisk._ratio("n_bad", "n_bad + n_usable"),
+            "verdicts": [
+                (
+                    "n_bad > 0.1 * (n_bad + n_usable) and (n_bad >= 10 or placeholder is not null)",
+                    "error",
+                    "With [n_bad] of [n_rows] rows unusable, the rest may be unlike the whole, so no rate or model from them can be trusted. Repair those rows, or filter them upstream if that is right.",
+                ),
+                ("true", "passed", "Too few rows are unusable to distort the rest much."),
+            ],
+        },
+        {
+            "signature": "late_entry",
+            "statistic": atrisk._ratio("n_late_entry", "n_usable"),
+            "verdicts": [
+                (
+                    "n_late_entry > 0.1 * n_usable and n_barely_late > 0.9 * n_late_entry",
+                    "warning",
+                    "[late_share percent] of the spells enter late, and so have no label and are not evaluated. Nearly all enter within a month of their origin. If no spell could have ended unseen in that time, leave `entry` out. Otherwise use curves and the hazard model, or start the clock at entry.",
+                ),
+                (
+                    "n_late_entry > 0.1 * n_usable",
+                    "warning",
+                    "[late_share percent] of the spells enter late, and so have no label and are not evaluated. Curves and the hazard model use them. To label them too, build atrisk.landmarks on this study.",
+                ),
+                ("true", "passed", "[n_late_entry] spells enter late."),
+            ],
+        },
+        {
+            "signature": "same_day_events",
+            "statistic": "n_same_day",
+            "verdicts": [
+                (
+                    "n_same_day > 0",
+                    "warning",
+                    "[n_same_day] spells have an event on the day of their origin, and it is not counted, because dates cannot show which came first. Say which count with same_day_event: true, false or a condition.",
+                ),
+                (
+                    "true",
+                    "passed",
+                    "No event is left out for falling on the day of its origin.",
+                ),
+            ],
+        },
     ] %}
     {{ return({"facts": facts, "findings": findings}) }}
 {% endmacro %}

@@ -4,6 +4,13 @@ Great Expectations takes seconds to import, so only `expectations` and `checkpoi
 """
 
 from atrisk.checks.labels import audit, label_rates
-from atrisk.checks.studies import UnsafeTraining, check_study, refuse_unsafe_training
+from atrisk.checks.studies import UnsafeTraining, check_study, refuse_distorted_rates, refuse_unsafe_training
 
-__all__ = ["UnsafeTraining", "audit", "check_study", "label_rates", "refuse_unsafe_training"]
+__all__ = [
+    "UnsafeTraining",
+    "audit",
+    "check_study",
+    "label_rates",
+    "refuse_distorted_rates",
+    "refuse_unsafe_training",
+]

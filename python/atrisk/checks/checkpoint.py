@@ -25,6 +25,7 @@ with warnings.catch_warnings(action="ignore"):
     )
 
     from atrisk.checks.expectations import suite_of
+    from atrisk.checks.shown_expectation import ExpectCheckToPass
 
 _STYLES = Path(__file__).with_name("data_docs.css")
 
@@ -121,7 +122,7 @@ def _validate(context: Any, source: Any, name: str, rows: pd.DataFrame) -> bool:
     if rows.empty:
         raise AtriskError(f"{name} has no findings to validate. Check that its table has rows.")
     batch = source.add_dataframe_asset(name).add_batch_definition_whole_dataframe("findings")
-    suite = context.suites.add(suite_of(name, rows["signature"]))
+    suite = context.suites.add(suite_of(name, rows["signature"], ExpectCheckToPass))
     validation = context.validation_definitions.add(
         gx.ValidationDefinition(name=name, data=batch, suite=suite)
     )

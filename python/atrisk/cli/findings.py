@@ -9,6 +9,7 @@ import pandas as pd
 _MARKS = {
     "error": ("FAIL", "red"),
     "warning": ("WARN", "yellow"),
+    "accepted": ("ACPT", "cyan"),
     "passed": ("ok", "green"),
     "skipped": ("--", None),
 }
@@ -30,4 +31,5 @@ def print_findings(title: str, rows: pd.DataFrame) -> None:
 def summary(rows: pd.DataFrame) -> str:
     counts = rows["status"].value_counts()
     names = {"error": "failed", "warning": "warned", "passed": "passed", "skipped": "skipped"}
+    names |= {"accepted": "accepted"} if "accepted" in counts else {}
     return ", ".join(f"{counts.get(status, 0)} {name}" for status, name in names.items()) + "."

@@ -18,7 +18,7 @@ from atrisk.inference.curves import Baseline, Curves
 from atrisk.inference.estimation import INFINITE, UNBOUNDED, estimate
 from atrisk.inference.matrices import ChiSquare, chi_square, clustered_variance, quadratic_test
 from atrisk.inference.proportional_hazards import TIME_SCALES, drift_tests
-from atrisk.inference.risk_sets import RiskSets
+from atrisk.inference.risk_sets import RiskSets, unobserved_stretches
 from atrisk.inference.sample import Sample
 
 MAX_COMPETING_CAUSES = 20
@@ -74,10 +74,7 @@ class CoxModel:
                 self._design.labels[column] for column, note in fit.notes.items() if note == UNBOUNDED
             ]
             self.notes += [f"For a competing cause, `{label}` is {UNBOUNDED}." for label in left_out]
-        if (first_entry := sample.entry.min()) > 0:
-            self.notes.append(
-                f"Nobody is observed before {first_entry:g}, so risks assume survival until then."
-            )
+        self._gaps = unobserved_stretches(outcomes)
 
         self.horizon = (
             default_horizon(outcomes, self._baseline) if settings.horizon is None else settings.horizon
@@ -87,6 +84,8 @@ class CoxModel:
                 f"Risk and RMST leave out {n_short:,} of {self.n:,} spells, because observation "
                 f"{'of their strata ' if settings.strata else ''}ends before {self.horizon:g}."
             )
+        self._gap_note = self._unobserved(None, self.horizon)
+        self.notes += filter(None, [self._gap_note])
         self.covariance = self._covariance()
         self.summary = self._summarise(
             absolute_effects(self._design, self._baseline, x, outcomes.stratum, self.horizon)
@@ -242,10 +241,22 @@ class CoxModel:
                 AtriskWarning,
                 stacklevel=3,
             )
+        if note := self._unobserved(start, times.max(), stratum):
+            warnings.warn(f"cox: {note}", AtriskWarning, stacklevel=3)
         result = np.full((3, len(frame), len(times)), np.nan)
         log_risk = x[None, ~unknown] @ self._baseline.coef
         result[:, ~unknown] = np.concatenate(self._baseline.curves(log_risk, stratum[~unknown], times, start))
         return Curves(*result)
+
+    def _unobserved(self, start: float | None, end: float, strata: np.ndarray | None = None) -> str | None:
+        stratum, opens, closes = self._gaps
+        crossed = (closes > (start or 0)) & (opens < end) & (strata is None or np.isin(stratum, strata))
+        if not crossed.any():
+            return None
+        opens, closes = opens[crossed][0], closes[crossed][0]
+        stretch = f"from {opens:g} to {closes:g}" if opens else f"before {closes:g}"
+        where = " in a stratum" if self._settings.strata else ""
+        return f"Nobody is observed {stretch}{where}, so risks assume survival until then."
 
 
 def _require_fittable(sample: Sample) -> None:

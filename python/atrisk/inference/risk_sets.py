@@ -6,6 +6,7 @@ from functools import cached_property
 from math import isqrt
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import coo_array
 
 
@@ -135,3 +136,14 @@ def scale_columns(matrix: coo_array, weight: np.ndarray) -> coo_array:
     scaled = copy(matrix)
     scaled.data = matrix.data * weight[matrix.col]
     return scaled
+
+
+def unobserved_stretches(outcomes: Outcomes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The stratum, start and end of each stretch in which nobody is at risk, though somebody enters later."""
+    if not outcomes.entry.any():
+        return np.empty(0, int), np.empty(0), np.empty(0)
+    order = np.lexsort((outcomes.entry, outcomes.stratum))
+    stratum, entry = outcomes.stratum[order], outcomes.entry[order]
+    reached = pd.Series(outcomes.duration[order]).groupby(stratum).cummax()
+    covered = reached.groupby(stratum).shift(fill_value=0).to_numpy()
+    return stratum[entry > covered], covered[entry > covered], entry[entry > covered]

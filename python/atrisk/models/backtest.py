@@ -12,17 +12,17 @@ from typing import Any
 import pandas as pd
 
 from atrisk.errors import AtriskError
+from atrisk.models import splits as splitting
 from atrisk.models.censoring import Censoring, censoring_bands
 from atrisk.models.classifiers import BUILT_IN, Estimator
 from atrisk.models.fitting import CONSTRUCTIONS, MAX_PERIODS, Recipe, fit_for_use, fit_model
 from atrisk.models.importance import feature_importance
 from atrisk.models.model import Model, NewLevelWarning
 from atrisk.models.predictions import predict_study
-from atrisk.models.splits import MIN_TEST_OUTCOMES, Split, split_by_subject, splits_in_time
+from atrisk.models.splits import MIN_OUTCOMES, Split
 from atrisk.models.training_data import (
     has_spell,
     is_landmarks,
-    narrowed,
     overview_of,
     require_memory,
 )
@@ -43,6 +43,8 @@ class Backtest:
     model: Model
     #: The last day of training for each split, or nothing if subjects were held out.
     split_dates: list[str]
+    #: Whom the test set holds, in a sentence.
+    coverage: str
     #: Held-out spell_id, model, horizon and risk.
     predictions: pd.DataFrame
     #: The rows of `evaluate`, over all splits and for each.
@@ -68,7 +70,7 @@ class Backtest:
 
     def __repr__(self) -> str:
         scores = self.evaluation[["model", "brier", "brier_se", "auc"]].to_string(index=False)
-        return f"Backtest that chose {self.model.card.name}\n{scores}"
+        return f"Backtest that chose {self.model.card.name}\n{self.coverage}\n{scores}"
 
 
 def candidates(
@@ -97,14 +99,18 @@ def _several(given: Any, default: Sequence[str]) -> Sequence:
 
 
 def run_backtest(
-    study: StudyTables, recipes: list[Recipe], n_splits: int, on_step: Callable[[str], None]
+    study: StudyTables,
+    recipes: list[Recipe],
+    n_splits: int,
+    on_step: Callable[[str], None],
+    split_date: object = None,
 ) -> Backtest:
     horizon = recipes[0].horizon
     notes: list[str] = []
     # The refit needs the most memory, and it comes last.
     require_memory(overview_of(study).spells, len(study.feature_columns))
     on_step("Choosing the split")
-    splits = _choose_splits(study, horizon, n_splits, notes)
+    splits = _choose_splits(study, horizon, n_splits, split_date, notes)
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore", category=NewLevelWarning))
         tested, predictions = _test_candidates(splits, recipes, on_step, notes)
@@ -117,6 +123,7 @@ def run_backtest(
         banded = stack.enter_context(
             censoring_bands(test, study.feature_columns, horizon, recipes[0].censoring)
         )
+        coverage = splitting.coverage(test, horizon)
         test, weights_by = banded.study, banded.weights_by
         if weights_by:
             notes.append("Censoring is modelled on the features, so the evaluation's weights depend on them.")
@@ -131,7 +138,7 @@ def run_backtest(
         notes += _doubts(chosen.name, comparison)
 
         on_step("Measuring which features matter")
-        latest = narrowed(test, f"_split = '{splits[-1].date or 'subjects'}'")
+        latest = test.where(f"_split = '{splits[-1].date or 'subjects'}'")
         importance = feature_importance(latest, tested[-1][chosen.name], weights_by)
 
     on_step(f"Refitting {chosen.name} on the whole study")
@@ -143,6 +150,7 @@ def run_backtest(
     return Backtest(
         model=model,
         split_dates=[str(split.date) for split in splits if split.date],
+        coverage=coverage,
         predictions=predictions,
         evaluation=evaluation,
         by_split=by_split.rename(columns={"_split": "split"}),
@@ -167,15 +175,24 @@ def ready_to_score(study: StudyTables, recipe: Recipe) -> Recipe:
     return replace(recipe, curve_to=max(reach, recipe.horizon))
 
 
-def _choose_splits(study: StudyTables, horizon: float, count: int, notes: list[str]) -> list[Split]:
-    splits = splits_in_time(study, horizon, count)
+def _choose_splits(
+    study: StudyTables, horizon: float, count: int, given: object, notes: list[str]
+) -> list[Split]:
+    if given:
+        splits = splitting.splits_at(study, horizon, splitting.checked_dates(study, given))
+        if count not in (1, len(splits)):
+            raise AtriskError("Give either a number of splits or their dates.")
+        notes += [note for split in splits for note in splitting.shortages(split, horizon)]
+        return splits
+    splits = splitting.splits_in_time(study, horizon, count)
     if not splits:
         notes.append(
-            f"No date leaves a horizon of history before it, and {MIN_TEST_OUTCOMES} events and "
-            f"{MIN_TEST_OUTCOMES} known survivors among the mature spells after it. A quarter of the "
-            "subjects were held out instead, which cannot show drift, so the scores may be optimistic."
+            f"No date leaves {MIN_OUTCOMES} events and {MIN_OUTCOMES} known survivors among the mature "
+            "spells "
+            "on each side. A quarter of the subjects were held out instead, which cannot show drift, so the "
+            "scores may be optimistic."
         )
-        return [split_by_subject(study)]
+        return [splitting.split_by_subject(study, horizon)]
     if len(splits) < count:
         notes.append(f"The study has room for {len(splits)} of the {count} splits.")
     return splits

@@ -16,6 +16,7 @@ import pandas as pd
 from scipy import special
 
 from atrisk.errors import AtriskError
+from atrisk.models.blind_spots import hardly_followed
 from atrisk.models.cloglog import fit_cloglog, relative_rate
 from atrisk.models.encoding import FeatureEncoder
 from atrisk.models.training_data import (
@@ -38,6 +39,7 @@ MAX_BANDS = 20
 _SPELLS_PER_BAND = 200
 _FOLLOWED_IN_TOP_BAND = 10
 _MIN_CHANCE_OF_FOLLOWING = 0.001
+_FORESEEN = 0.05
 _SIGNIFICANCE = 0.001
 _PERIODS = 16
 
@@ -107,12 +109,18 @@ def _fit_bands(
     require_memory(len(frame), len(encoder.columns))
     matrix = encoder.transform(frame)
     fit = fit_cloglog(matrix, spans_of(rows), _PERIODS)
+    relative = relative_rate(matrix, fit.coef)
+    chance = np.exp(-fit.baseline.sum() * relative)
+    blind = np.zeros(len(rows), bool)
+    if set_aside:
+        blind = hardly_followed(matrix, rows["followed"].to_numpy(bool), rows["event"].to_numpy(bool))
+        # The bands allow for what the linear model foresaw.
+        blind &= chance > _FORESEEN
     if not len(fit.coef) or not (
-        always or special.chdtrc(len(fit.coef), fit.likelihood_ratio) < _SIGNIFICANCE
+        always or blind.any() or special.chdtrc(len(fit.coef), fit.likelihood_ratio) < _SIGNIFICANCE
     ):
         return None
 
-    relative = relative_rate(matrix, fit.coef)
     followed = np.sort(relative[rows["followed"].to_numpy(bool)])
     if not len(followed):
         return None
@@ -121,6 +129,5 @@ def _fit_bands(
     # G reaches 0 in a band where nobody is followed to the horizon, so the riskiest bands are merged.
     band = np.searchsorted(edges[edges < followed[-_FOLLOWED_IN_TOP_BAND:][0]], relative)
     if set_aside:
-        chance = np.exp(-fit.baseline.sum() * relative)
-        band[(chance < _MIN_CHANCE_OF_FOLLOWING) & (relative > followed[-1])] = UNOBSERVABLE
+        band[(chance < _MIN_CHANCE_OF_FOLLOWING) & (relative > followed[-1]) | blind] = UNOBSERVABLE
     return pd.DataFrame({"spell_key": rows["spell_key"], "band": band})

@@ -43,7 +43,19 @@ def relative_rate(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
 
 def fit_cloglog(matrix: np.ndarray, spans: Spans, periods: int) -> CloglogFit:
     """A period with no events gets rate 0, and one with no survivors an infinite rate."""
-    likelihood = _Likelihood(matrix, spans, periods)
+    # A feature such as the months left on a loan all but fixes the period of a cause. Rates would then span
+    # more than floats can hold, so the penalty grows until they do not.
+    for ridge in RIDGE * 4.0 ** np.arange(12):
+        if fit := _newton(_Likelihood(matrix, spans, periods, ridge), spans):
+            return fit
+    raise AtriskError(
+        "The hazard model did not converge. Look for a feature with extreme values, "
+        'or use estimator="boosted".'
+    )
+
+
+def _newton(likelihood: _Likelihood, spans: Spans) -> CloglogFit | None:
+    matrix, periods = likelihood.matrix, likelihood.periods
     coef = np.zeros(matrix.shape[1])
     log_baseline = likelihood.null_log_baseline
     if len(spans) > _WARM_START_SPELLS and len(coef):
@@ -62,11 +74,12 @@ def fit_cloglog(matrix: np.ndarray, spans: Spans, periods: int) -> CloglogFit:
             trial = likelihood.at(point.log_baseline + size * baseline_step, point.coef + size * coef_step)
             if trial.value > point.value:
                 break
+        else:
+            return None
         point = trial
-    raise AtriskError(
-        f"The hazard model did not converge in {MAX_ITERATIONS} steps. Look for a feature with extreme "
-        'values, or use estimator="boosted".'
-    )
+        if np.abs(point.log_baseline).max(initial=0) >= _MAX_LOG_RATE:
+            return None
+    return None
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,8 @@ class _Point:
 
 
 class _Likelihood:
-    def __init__(self, matrix: np.ndarray, spans: Spans, periods: int) -> None:
+    def __init__(self, matrix: np.ndarray, spans: Spans, periods: int, ridge: float) -> None:
+        self.ridge = ridge
         events, survivors = spans.events(periods), spans.survivors(periods)
         self.matrix = matrix
         self.periods = periods
@@ -139,7 +153,7 @@ class _Likelihood:
         relative = self._relative(coef)
         survived_rate = relative * self._survived_baseline(baseline)
         event_rate = relative[self.event_rows] * baseline[self.event_period]
-        value = np.log(-np.expm1(-event_rate)).sum() - survived_rate.sum() - RIDGE * coef @ coef / 2
+        value = np.log(-np.expm1(-event_rate)).sum() - survived_rate.sum() - self.ridge * coef @ coef / 2
         return _Point(log_baseline, coef, relative, survived_rate, event_rate, float(value))
 
     def newton_step(self, point: _Point) -> tuple[np.ndarray, np.ndarray, float]:
@@ -151,8 +165,8 @@ class _Likelihood:
         slope, curvature = -point.survived_rate, point.survived_rate.copy()
         slope[self.event_rows] += event_slope
         curvature[self.event_rows] += event_curvature
-        coef_gradient = slope @ self.matrix - RIDGE * point.coef
-        coef_information = RIDGE * np.eye(len(point.coef))
+        coef_gradient = slope @ self.matrix - self.ridge * point.coef
+        coef_information = self.ridge * np.eye(len(point.coef))
         for start in range(0, len(curvature), _BLOCK_ROWS):
             block = slice(start, start + _BLOCK_ROWS)
             scaled = self.matrix[block] * np.sqrt(np.maximum(curvature[block], 0))[:, None]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +14,8 @@ from atrisk.errors import AtriskError
 
 # The commonest levels of a category get a column each; the others share the all-zero row.
 MAX_LEVELS = 100
+# No encoded value is larger. Trees take 32-bit floats.
+_LARGEST = 1e30
 
 Kind = Literal["number", "category", "empty", "unsupported"]
 
@@ -60,11 +63,13 @@ class Number:
         low, high = known.min(), known.max()
         if low == high:
             return cls(name, float(low), 1.0, True, None) if has_missing else None
-        mean = float(known.mean())
-        # Dividing first keeps the squares of huge values finite.
-        scale = float(((known - mean) / (high - low)).std() * (high - low))
+        # A power of two divides exactly, and keeps the sums and squares of huge values finite.
+        unit = math.ldexp(0.5, math.frexp(max(-low, high))[1])
+        mean, scale = float((known / unit).mean() * unit), float((known / unit).std() * unit)
         skewed = low >= 0 and scale > mean and bool(((known > low) & (known < high)).any())
-        return cls(name, mean, scale, has_missing, float(np.median(known[known > 0])) if skewed else None)
+        return cls(
+            name, mean, scale, has_missing, float(np.median(known[known > 0] / 2) * 2) if skewed else None
+        )
 
     @property
     def columns(self) -> list[str]:
@@ -76,10 +81,14 @@ class Number:
         missing = ~np.isfinite(numbers)
         if missing.any():
             numbers = np.where(missing, self.mean, numbers)
-        np.subtract(numbers, self.mean, out=out[:, 0])
-        out[:, 0] /= self.scale
-        if self.log_unit:
-            out[:, 1] = np.log1p(np.maximum(numbers, 0) / self.log_unit)
+        with np.errstate(over="ignore"):
+            np.subtract(
+                numbers / 2, self.mean / 2, out=out[:, 0]
+            )  # Halves, so that the difference is finite.
+            out[:, 0] /= self.scale / 2
+            np.clip(out[:, 0], -_LARGEST, _LARGEST, out=out[:, 0])
+            if self.log_unit:
+                out[:, 1] = np.log1p(np.clip(numbers / self.log_unit, 0, _LARGEST))
         if self.has_missing:
             out[:, -1] = missing
 

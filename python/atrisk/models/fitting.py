@@ -5,27 +5,30 @@ from __future__ import annotations
 import math
 import uuid
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from atrisk import contract
 from atrisk.errors import AtriskError
 from atrisk.models import classifiers
+from atrisk.models.blind_spots import features_tell_maturity
 from atrisk.models.censoring import BAND, UNOBSERVABLE, Censoring, censoring_bands, check_censoring
 from atrisk.models.classifiers import Estimator
 from atrisk.models.encoding import FeatureEncoder
-from atrisk.models.hazard import HazardCurve, Inputs, Periods
+from atrisk.models.hazard import HazardCurve, Inputs
 from atrisk.models.history import feature_histories
 from atrisk.models.model import Model, ModelCard, checked_horizon, inputs_of, model_name
+from atrisk.models.periods import Periods, spans_sql, with_bursts
 from atrisk.models.spans import Spans
 from atrisk.models.training_data import (
     SPAN_COLUMNS,
     Overview,
     fetch_with_features,
     is_landmarks,
-    narrowed,
     overview_of,
     require_memory,
     require_one_row_per_spell,
@@ -142,6 +145,13 @@ class _Training:
         if events < _FEW_EVENTS:
             self.notes.append(f"Events to learn from: only {events}. The risks are very uncertain.")
 
+        study = self.study
+        for name in contract.reserved_columns(
+            study.warehouse, study.feature_source_columns, not study.features_relation
+        ):
+            self.notes.append(
+                f"`{name}` is left out: atrisk keeps that name for the outcome. Rename it to use it."
+            )
         encoder = FeatureEncoder.learn(frame)
         takes_columns = classifiers.selects_columns(self.recipe.estimator)
         if takes_columns and is_hazard and "period" in self.features:
@@ -162,63 +172,73 @@ class _Training:
         subject = {} if linear else {"subject_id": "subject_id"}
         return fetch_with_features(self.study, rows, columns | subject, self.features, ordered=not linear)
 
-    def _fetch_spans(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+    @cached_property
+    def periods(self) -> Periods:
         periods = self.recipe.periods
-        spans = self.study.sql("period_spans", periods=periods.count, width=periods.width)
+        return periods if self.recipe.width else with_bursts(self.study, periods, self.overview.unit)
+
+    def _fetch_spans(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        spans = spans_sql(self.study, self.periods)
         rows, frame = self._fetch(spans, SPAN_COLUMNS | {"competing": "case when event = 0 then cause end"})
         if rows.empty:
             raise self._too_short(0)
         return rows, frame
 
     def _too_short(self, periods: int) -> AtriskError:
-        covered, wanted = self._span(periods * self.recipe.period_width), self._span(self.recipe.reach)
+        covered, wanted = (
+            self._span(self.periods.edges[periods] * self.periods.width),
+            self._span(self.recipe.reach),
+        )
         return AtriskError(
             f"{self.study.name} covers only {covered} in whole periods, so the risk at {wanted} cannot be "
             "estimated. Use a shorter horizon."
         )
 
     def _fit_hazard(self, rows: pd.DataFrame, inputs: Inputs) -> HazardCurve:
-        periods, estimator = self.recipe.periods, self.recipe.estimator
+        periods, estimator = self.periods, self.recipe.estimator
         by_cause = [spans_of(rows)]
         for cause in sorted(rows["competing"].dropna().unique()):
             by_cause.append(by_cause[-1].for_next_cause((rows["competing"] == cause).to_numpy()))
-        self._check_coverage(by_cause)
+        unobserved = self._unobserved(by_cause)
         if estimator != "linear":
             person_periods = int((by_cause[0].last - by_cause[0].first + 1).sum())
             require_memory(person_periods, inputs.shape[1] + (1 if estimator == "boosted" else periods.count))
-        return HazardCurve.fit(estimator, inputs, by_cause, _subjects(rows), periods)
+        return HazardCurve.fit(estimator, inputs, by_cause, _subjects(rows), periods, unobserved)
 
-    def _check_coverage(self, by_cause: list[Spans]) -> None:
-        periods = self.recipe.periods.count
+    def _unobserved(self, by_cause: list[Spans]) -> list[int]:
+        periods = self.periods.count
         observed = by_cause[0].events(periods) + by_cause[0].survivors(periods) > 0
         covered = int(np.flatnonzero(observed)[-1]) + 1
         # If the last spells all ended, the curve is known to be flat from there on.
         if covered < periods and by_cause[-1].survivors(periods)[covered - 1] > 0:
             raise self._too_short(covered)
-        if gaps := int((~observed[:covered]).sum()):
+        if gaps := (np.flatnonzero(~observed[:covered]) + 1).tolist():
             self.notes.append(
-                f"Nobody was at risk in {gaps:,} of the {periods:,} periods, because of late entry. Their "
+                f"Nobody was at risk in {len(gaps):,} of the {periods:,} periods, because of late entry. "
+                "Their "
                 "hazard is taken as 0, so risks are conditional on surviving them."
             )
+        return gaps
 
     def _fetch_labels(self) -> tuple[pd.DataFrame, pd.DataFrame]:
         horizon, is_ipcw = float(self.recipe.horizon), self.recipe.construction == "ipcw"
+        if is_ipcw and features_tell_maturity(self.study, self.features, horizon):
+            is_ipcw = False
+            self.notes.append(
+                "Spells too young for the horizon are left out: the features single them out, and of them "
+                "ipcw would see only the events."
+            )
         label, weight = ("ipcw_label", "ipcw_weight") if is_ipcw else ("label", "label_weight")
         # Among mature spells the only censoring is dropout, which is all that label_weight corrects.
-        eligible = self.study if is_ipcw else narrowed(self.study, f"coalesce(followup >= {horizon!r}, true)")
+        eligible = self.study if is_ipcw else self.study.where(f"coalesce(followup >= {horizon!r}, true)")
         with censoring_bands(
             eligible, self.features, horizon, self.recipe.censoring, set_aside=True
         ) as banded:
             study = banded.study
             if banded.weights_by:
                 self.notes.append("Censoring is modelled on the features, so the weights depend on them.")
-            if banded.weights_by and is_ipcw and self.recipe.estimator != "linear" and is_landmarks(study):
-                self.notes.append(
-                    "Features such as tenure can single out the latest landmarks, of which ipcw sees only "
-                    "the events. A flexible model may then overstate the risk; prefer another construction."
-                )
             if banded.unobservable:
-                study = narrowed(study, f"{BAND} <> {UNOBSERVABLE}")
+                study = study.where(f"{BAND} <> {UNOBSERVABLE}")
                 self.notes.append(
                     f"{banded.unobservable:,} spells are left out: hardly any with their features were "
                     "followed to the horizon. A hazard model can use them."

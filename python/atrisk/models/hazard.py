@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 
 from atrisk.models.classifiers import Estimator, fit_classifier, probability
 from atrisk.models.cloglog import fit_cloglog, relative_rate
+from atrisk.models.periods import Periods
 from atrisk.models.spans import Spans
 
 # exp(-40) is below the rounding error of 1, so this rate is a certain event that still does arithmetic.
@@ -46,26 +47,21 @@ class ClassifierHazard:
     # Per period: 0 if nobody had the event, infinite if everybody did, NaN if the classifier decides.
     baseline: np.ndarray
     period_dummies: bool
+    # Where each period ends, in widths. None if that is its number.
+    ends: np.ndarray | None = None
 
     def rates(self, inputs: Inputs, periods: np.ndarray) -> Iterator[np.ndarray]:
         for period in periods:
             if np.isnan(self.baseline[period - 1]):
-                rows = _with_period(inputs, np.full(len(inputs), period), self.baseline, self.period_dummies)
+                rows = _with_period(
+                    inputs, np.full(len(inputs), period), self.baseline, self.period_dummies, self.ends
+                )
                 yield -np.log1p(-np.minimum(probability(self.classifier, rows), 1 - 1e-16))
             else:
                 yield np.full(len(inputs), self.baseline[period - 1])
 
 
 Hazard = LinearHazard | ClassifierHazard
-
-
-@dataclass(frozen=True)
-class Periods:
-    """A curve's periods. The first `to_horizon` of them reach the model's horizon."""
-
-    count: int
-    width: float
-    to_horizon: int
 
 
 @dataclass(frozen=True)
@@ -79,6 +75,9 @@ class HazardCurve:
 
     causes: list[list[Hazard]]
     width: float
+    # The edges within whole periods, in widths; and the periods, from 1, in which nobody was at risk.
+    cuts: list[float] = field(default_factory=list)
+    unobserved: list[int] = field(default_factory=list)
 
     @classmethod
     def fit(
@@ -88,24 +87,40 @@ class HazardCurve:
         by_cause: list[Spans],
         subject: np.ndarray,
         periods: Periods,
+        unobserved: Sequence[int] = (),
     ) -> HazardCurve:
         def parts(spans: Spans) -> Iterator[Hazard]:
             if periods.count == periods.to_horizon:
-                yield _fit_part(estimator, inputs, spans, subject, periods.count)
+                yield _fit_part(estimator, inputs, spans, subject, periods)
                 return
             for first, last in [(1, periods.to_horizon), (periods.to_horizon + 1, periods.count)]:
                 rows, part = spans.within(first, last)
-                yield _fit_part(estimator, _take(inputs, rows), part, subject[rows], periods.count)
+                yield _fit_part(estimator, _take(inputs, rows), part, subject[rows], periods)
 
-        return cls([list(parts(spans)) for spans in by_cause], periods.width)
+        return cls(
+            [list(parts(spans)) for spans in by_cause], periods.width, list(periods.cuts), list(unobserved)
+        )
+
+    def position(self, time: np.ndarray) -> np.ndarray:
+        """A time in the study's unit as a count of periods."""
+        if not self.cuts:
+            return time / self.width
+        edges = np.union1d(np.arange(len(self.causes[0][0].baseline) - len(self.cuts) + 1), self.cuts)
+        return np.interp(time / self.width, edges, np.arange(len(edges)))
+
+    def crosses_gap(self, survived: np.ndarray, horizon: float) -> np.ndarray:
+        """Whether each window takes in a period in which nobody was at risk."""
+        start, end = self.position(survived), self.position(survived + horizon)
+        return np.searchsorted(self.unobserved, end + 1 - 1e-9) > np.searchsorted(
+            self.unobserved, start + 1e-9
+        )
 
     def risk(self, inputs: Inputs, horizons: np.ndarray, survived: np.ndarray) -> np.ndarray:
         """Incidence of the event within each horizon after `survived`, as rows by horizons.
 
         Part of a period has that part of the period's rate.
         """
-        start = survived[:, None] / self.width
-        end = (survived[:, None] + horizons) / self.width
+        start, end = self.position(survived[:, None]), self.position(survived[:, None] + horizons)
         parts = [part for cause in self.causes for part in cause]
         summable = [p for p in parts if isinstance(p, LinearHazard) and np.isfinite(p.baseline).all()]
         if len(self.causes) == 1 and len(summable) == len(parts):
@@ -130,8 +145,9 @@ def _take(inputs: Inputs, rows: np.ndarray) -> Inputs:
 
 
 def _fit_part(
-    estimator: Estimator, inputs: Inputs, spans: Spans, subject: np.ndarray, periods: int
+    estimator: Estimator, inputs: Inputs, spans: Spans, subject: np.ndarray, grid: Periods
 ) -> Hazard:
+    periods, ends = grid.count, grid.edges[1:] if grid.cuts else None
     if estimator == "linear" or not inputs.shape[1]:
         fit = fit_cloglog(inputs, spans, periods)
         return LinearHazard(fit.baseline, fit.coef)
@@ -143,13 +159,17 @@ def _fit_part(
     if not used.any():
         return ClassifierHazard(None, baseline, period_dummies)
     spell = spell[used]
-    rows = _with_period(_take(inputs, spell), period[used], baseline, period_dummies)
+    rows = _with_period(_take(inputs, spell), period[used], baseline, period_dummies, ends)
     classifier = fit_classifier(estimator, rows, event[used].astype(int), weight[used], subject[spell])
-    return ClassifierHazard(classifier, baseline, period_dummies)
+    return ClassifierHazard(classifier, baseline, period_dummies, ends)
 
 
-def _with_period(inputs: Inputs, period: np.ndarray, baseline: np.ndarray, dummies: bool) -> Inputs:
+def _with_period(
+    inputs: Inputs, period: np.ndarray, baseline: np.ndarray, dummies: bool, ends: np.ndarray | None
+) -> Inputs:
     if isinstance(inputs, pd.DataFrame):
-        return inputs.assign(period=period)
+        return inputs.assign(period=period if ends is None else ends[period - 1])
     fitted = np.flatnonzero(np.isnan(baseline)) + 1
-    return np.column_stack([inputs, period / fitted[-1], period[:, None] == (fitted if dummies else [])])
+    columns = [inputs, period / fitted[-1], period[:, None] == (fitted if dummies else [])]
+    # The period's length lets trees tell all the bursts from the rest by one cut.
+    return np.column_stack(columns if ends is None else [*columns, np.diff(ends, prepend=0)[period - 1]])

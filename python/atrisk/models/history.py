@@ -11,7 +11,7 @@ import pandas as pd
 
 from atrisk.models.distributions import Distribution
 from atrisk.models.encoding import kind_of
-from atrisk.models.training_data import fetch_with_features, is_landmarks, overview_of, sampled
+from atrisk.models.training_data import fetch_with_features, is_landmarks, overview_of
 from atrisk.tables import StudyTables
 
 #: A day is summarised from about this many spells.
@@ -77,7 +77,7 @@ def _landmark_rows(study: StudyTables, features: list[str]) -> tuple[pd.Index, p
     sizes = sizes[:: max(1, min(len(sizes) // 12, round(28 / spacing))) if spacing > 0 else 1][:_MOST_DAYS]
     listed = ", ".join(f"date '{each.date()}'" for each in sizes["day"]) or "null"
     share = min(1.0, SPELLS_PER_DAY / sizes["n"].median()) if len(sizes) else 1.0
-    return pd.Index(sizes["day"][::-1]), *_fetch(sampled(study, share), features, f"{day} in ({listed})")
+    return pd.Index(sizes["day"][::-1]), *_fetch(study.sampled(share), features, f"{day} in ({listed})")
 
 
 def _spell_rows(
@@ -85,7 +85,7 @@ def _spell_rows(
 ) -> tuple[pd.Index, pd.DataFrame, pd.DataFrame]:
     days = pd.Index([as_of - pd.DateOffset(months=back) for back in reversed(range(_MOST_DAYS))])
     share = min(1.0, 10 * SPELLS_PER_DAY / overview_of(study).spells)
-    return days, *_fetch(sampled(study, share), features, "true")
+    return days, *_fetch(study.sampled(share), features, "true")
 
 
 def _fetch(study: StudyTables, features: list[str], condition: str) -> tuple[pd.DataFrame, pd.DataFrame]:

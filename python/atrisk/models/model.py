@@ -118,6 +118,14 @@ class Model:
         survived = self._checked_survival(given_survival_to, len(frame))
         for name, levels in self.encoder.new_levels(frame).items():
             warnings.warn(describe_new_levels(name, levels), NewLevelWarning, stacklevel=3)
+        has_gaps = isinstance(self.predictor, HazardCurve) and self.predictor.unobserved and len(times)
+        if has_gaps and (crossing := int(self.predictor.crosses_gap(survived, times.max()).sum())):
+            warnings.warn(
+                f"For {crossing:,} rows, the horizon takes in times at which nobody was at risk in training. "
+                "Their risks are conditional on surviving those.",
+                AtriskWarning,
+                stacklevel=3,
+            )
 
         risks = np.empty((len(frame), len(times)))
         rows = max(1, _BLOCK_VALUES // max(len(times), len(self.encoder.columns) // 8, 4))

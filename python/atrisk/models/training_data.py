@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
@@ -43,8 +43,7 @@ def overview_of(study: StudyTables) -> Overview:
 
 
 def is_landmarks(study: StudyTables) -> bool:
-    """A landmark's clock starts after its own day. So does a run of activity's, which has active days."""
-    return has_spell(study, "origin_utc > reference_utc and active_days is null")
+    return has_spell(study, study.warehouse.sql("_is_landmark"))
 
 
 def starting_on(date: str) -> str:
@@ -54,26 +53,6 @@ def starting_on(date: str) -> str:
 def has_spell(study: StudyTables, condition: str) -> bool:
     query = f"select 1 as found from {study.relation} where excluded is null and {condition} limit 1"
     return study.warehouse.arrow(query).num_rows > 0
-
-
-def narrowed(study: StudyT, condition: str) -> StudyT:
-    return replace(
-        study, relation=study.warehouse.subquery(f"select * from {study.relation} where {condition}")
-    )
-
-
-def among_subjects(study: StudyTables, share: float, purpose: str) -> str:
-    """A condition that holds for a share of the subjects, the same ones on every engine and in every run."""
-    subject = study.warehouse.sql("_as_text", "subject_id")
-    return f"md5('{purpose}:' || {subject}) < '{int(share * 16**8):08x}'"
-
-
-def sampled(study: StudyT, share: float | None) -> StudyT:
-    if share is None or share == 1:
-        return study
-    if not isinstance(share, float) or not 0 < share < 1:
-        raise AtriskError(f"The sample is {share!r}. Give the share of subjects to keep, such as 0.1.")
-    return narrowed(study, among_subjects(study, share, "sample"))
 
 
 @cache

@@ -148,10 +148,5 @@ def _cautions(figures: Figures) -> Iterator[Finding]:
     now = _now(figures)
     if pd.notna(now["incidence"]) and pd.notna(now["note"]):
         yield Finding("Read the curve with care.", now["note"])
-    if first_entry := figures.counts["first_entry"]:
-        yield Finding(
-            f"Nobody was observed in the first {span(first_entry, figures.unit)}.",
-            "The rate describes those who got that far without an event.",
-        )
     if excluded := figures.counts["n_excluded"]:
         yield Finding(f"{counted(excluded, 'row')} could not be used.", "The next table gives the reasons.")

@@ -27,12 +27,18 @@ def build_study(warehouse: Warehouse, request: Request) -> Built:
     )
     checks = check_study(study)
     failures, warnings = (list(checks.message[checks.status == status]) for status in ("error", "warning"))
-    return Built(outcomes, _answer(study, request), failures, warnings)
+    return Built(
+        outcomes,
+        "No rate is given, because a check failed." if failures else _answer(study, request),
+        failures,
+        warnings,
+    )
 
 
 def _answer(study: StudyTables, request: Request) -> str:
     window = f"{request.horizon:g} {request.unit}{'' if request.horizon == 1 else 's'}"
-    incidence = study.kaplan_meier(times=[request.horizon])["incidence"].dropna()
-    if incidence.empty:
+    rows = study.kaplan_meier(times=[request.horizon]).dropna(subset="incidence")
+    if rows.empty:
         return f"No usable row has been followed for {window}, so the risk by then cannot be estimated."
-    return f"The risk of the event within {window} is {incidence.iloc[0]:.1%}."
+    answer = f"The risk of the event within {window} is {rows['incidence'].iloc[0]:.1%}."
+    return " ".join([answer, *rows["note"].dropna()])

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 
-from atrisk.models.training_data import has_spell, is_landmarks, narrowed, starting_on
+from atrisk.models.training_data import has_spell, is_landmarks, starting_on
 from atrisk.scoring.rebuild import rebuilt_landmarks
 from atrisk.tables import StudyTables
 
@@ -20,8 +20,8 @@ def still_at_risk(
         if is_landmarks(study):
             if not has_spell(study, starting_on(date)):
                 study = stack.enter_context(rebuilt_landmarks(study, date, features, notes))
-            study = narrowed(study, starting_on(date))
+            study = study.where(starting_on(date))
         open_on_date = f"exit_type = 'administrative' and cast(exit_at as date) = date '{date}'"
-        at_risk = narrowed(study.as_of(date), f"excluded is null and {open_on_date}")
+        at_risk = study.as_of(date).where(f"excluded is null and {open_on_date}")
         staged = stack.enter_context(study.warehouse.staged(f"select * from {at_risk.relation}"))
         yield replace(at_risk, relation=staged)

@@ -17,7 +17,7 @@ from atrisk.models.distributions import Distribution
 from atrisk.models.history import SPELLS_PER_DAY
 from atrisk.models.model import Model, NewLevelWarning, describe_new_levels
 from atrisk.models.predictions import require_features, usable_features
-from atrisk.models.training_data import features_query, is_landmarks, overview_of, sampled, split_features
+from atrisk.models.training_data import features_query, is_landmarks, overview_of, split_features
 from atrisk.outputs import writable_table
 from atrisk.scoring.drift import FeatureCheck, check_features
 from atrisk.scoring.population import still_at_risk
@@ -123,7 +123,7 @@ def _scored(
             yield None
             return
         on_step("Checking the features")
-        _, frame = usable_features(sampled(current, min(1.0, 4 * SPELLS_PER_DAY / spells)), model)
+        _, frame = usable_features(current.sampled(min(1.0, 4 * SPELLS_PER_DAY / spells)), model)
         today = {name: Distribution.of(values) for name, values in frame.items()}
         model.check_features(frame)
         run.feature_checks = check_features(model, run.scored_on, today, last_runs(study, run.scored_on))

@@ -30,6 +30,7 @@ class Node:
     macros: frozenset[str] = frozenset()
     #: Each `meta.atrisk` that applies to it, the weakest first.
     declarations: tuple[Any, ...] = field(default=(), compare=False)
+    meta: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import tempfile
 from collections.abc import Iterator
 from typing import IO
@@ -13,6 +14,7 @@ from psycopg2 import errorcodes
 from psycopg2.extensions import quote_ident
 from pyarrow import csv
 
+from atrisk.errors import AtriskError
 from atrisk.warehouse.engine import Engine, Profile
 
 _NUMERIC = 1700
@@ -101,7 +103,16 @@ class PostgresEngine(Engine, adapter="postgres"):
             numerics = [index for index, oid in enumerate(types) if oid == _NUMERIC]
             for index in _whole_numbers(spool, schema, numerics):
                 schema = schema.set(index, schema.field(index).with_type(pa.decimal128(38, 0)))
-            yield _read_csv(spool, schema)
+            try:
+                yield _read_csv(spool, schema)
+            except pa.ArrowInvalid as error:
+                found = re.search(r"column #(\d+).*invalid value (.*)", str(error))
+                if not found:
+                    raise
+                raise AtriskError(
+                    f"The column {schema.names[int(found[1])]!r} holds {found[2]}, which Python has no value "
+                    "for. Make it NULL with nullif, or leave the column out."
+                ) from error
 
     def fetch(self, sql: str) -> pa.Table:
         with self._copied_out(sql) as blocks:

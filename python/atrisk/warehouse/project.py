@@ -235,6 +235,7 @@ class Project:
             tuple(node.depends_on_nodes),
             self._macros_behind(node) if is_model else frozenset(),
             self._declarations(node) if is_model else (),
+            dict(node.config.meta or {}),
         )
 
     def _macros_behind(self, node: Any) -> frozenset[str]:

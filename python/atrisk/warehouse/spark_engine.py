@@ -107,7 +107,9 @@ class SparkEngine(Engine, adapter="spark"):
             self.execute(f"alter table {incoming} rename to {_sibling(table, '__complete')}")
             self._recover(table)
         else:
-            twin = f"create table {incoming} {definition[definition.index('(') :]}"
+            # The default collation is spelt out, and then ORC cannot read the table.
+            columns_on = definition[definition.index("(") :].replace(" COLLATE UTF8_BINARY", "")
+            twin = f"create table {incoming} {columns_on}"
             self._swap_in(table, twin, f"insert into {incoming} by name select * from atrisk_rewritten")
 
     def _cleared(self, table: str) -> str:

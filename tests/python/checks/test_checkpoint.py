@@ -1,4 +1,6 @@
 import html
+import subprocess
+import sys
 
 import great_expectations as gx
 import pytest
@@ -60,6 +62,16 @@ def test_the_suites_cover_every_signature_in_a_saved_context(lab, findings, tmp_
     context = gx.get_context(mode="file", project_root_dir=tmp_path)
     batch = context.data_sources.pandas_default.read_dataframe(findings["snapshot"])
     results = batch.validate(context.suites.get("label_audit")).results
-    assert {result.expectation_config.kwargs["signature"]: not result.success for result in results} == dict(
+    assert {result.expectation_config.meta["signature"]: not result.success for result in results} == dict(
         zip(findings["snapshot"]["signature"], findings["snapshot"]["failed"], strict=True)
     )
+
+
+def test_a_saved_suite_is_whole_where_atrisk_is_not_imported(tmp_path):
+    gx.get_context(mode="file", project_root_dir=tmp_path).suites.add(expectations.label_audit_suite())
+    count = (
+        "import sys, great_expectations as gx; context = gx.get_context(project_root_dir=sys.argv[1]);"
+        "print(len(context.suites.get('label_audit').expectations), 'atrisk' in sys.modules)"
+    )
+    counted = subprocess.run([sys.executable, "-c", count, tmp_path], capture_output=True, text=True)
+    assert counted.stdout.split() == [str(len(expectations.LABEL_AUDIT)), "False"]

@@ -40,7 +40,8 @@ def test_a_sound_study_passes_every_check(lab, customers):
     study = with_orders(lab, dated(lab, customers), orders)
     rows = check_study(study, 365).set_index("signature")
     assert rows["status"][rows["status"] != "passed"].drop(
-        ["feature_stands_in_for_time", "feature_measured_after_event"], errors="ignore"
+        ["feature_stands_in_for_time", "feature_measured_after_event", "feature_updated_in_place"],
+        errors="ignore",
     ).to_dict() == {"horizon_inside_inactivity_gap": "skipped"}
     assert (
         rows.loc["thin_risk_set", "statistic"]
@@ -170,7 +171,7 @@ def test_dropout_is_compared_among_those_at_risk(lab, customers):
     assert topic(study, "dropout", columns=["x"]).iloc[0]["status"] == "passed"
 
 
-def test_columns_joined_at_the_extract_warn(lab, customers):
+def test_columns_joined_at_the_extract_are_found(lab, customers):
     features = lab.table(
         {
             "spell_id": customers["id"],
@@ -179,11 +180,12 @@ def test_columns_joined_at_the_extract_warn(lab, customers):
         }
     )
     study = dated(lab, customers)
-    assert (
-        topic(study, "columns", features=features, columns=["x", "idle"])["status"].tolist()
-        == ["warning"] * 2
-    )
-    assert topic(study, "columns", features=features, columns=["x"])["status"].tolist() == ["passed"] * 2
+    assert topic(study, "columns", features=features, columns=["x", "idle"])["status"].tolist() == [
+        "warning",
+        "error",
+        "warning",
+    ]
+    assert topic(study, "columns", features=features, columns=["x"])["status"].tolist() == ["passed"] * 3
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from atrisk.errors import AtriskError
+from atrisk.errors import AtriskError, AtriskWarning
 from atrisk.models.backtest import candidates, run_backtest
 from atrisk.models.splits import split_by_subject, splits_in_time
 from atrisk.models.training_data import is_landmarks
@@ -30,16 +30,37 @@ def backtest(study, horizon=3, constructions=None, estimators="linear", splits=1
 
 
 @pytest.mark.engines
-def test_each_split_is_the_latest_that_leaves_100_of_each_outcome(lab, customers):
+def test_each_split_has_100_of_each_outcome_on_both_sides(lab, customers):
     study = churn(lab, customers)
     earlier, later = splits_in_time(study, 3, 2)
     for split in (earlier, later):
         labels = split.test.labels(3)
-        after_first_day = labels[labels["origin_at"] > labels["origin_at"].min()]
         assert labels["label"].notna().all()
-        assert labels["label"].value_counts().min() >= 100 > after_first_day["label"].value_counts().min()
+        assert labels["label"].value_counts().min() >= 100
+        assert split.train.labels(3)["label"].value_counts().min() >= 100
         assert labels["origin_at"].min().date() == split.date + datetime.timedelta(1)
     assert earlier.test.spells()["origin_at"].max().date() <= later.date
+
+
+def test_a_test_set_spans_the_seasons_if_it_can(lab, customers):
+    (split,) = splits_in_time(churn(lab, customers), 3, 1)
+    origins = split.test.spells()["origin_at"]
+    assert origins.dt.month.nunique() == 12 and len(origins) < 1000
+
+
+def test_no_split_leaves_training_a_handful_of_mature_spells(lab, customers):
+    assert splits_in_time(churn(lab, customers[:700]), 12, 1) == []
+
+
+def test_a_split_date_is_taken_as_given_and_judged(lab, customers):
+    study = churn(lab, customers)
+    result = study.backtest(3, "hazard", "linear", split_date="2025-03-31")
+    assert result.split_dates == ["2025-03-31"]
+    assert f"{len(result.predictions):,} subjects" in result.coverage and "to 2025-09-30" in result.coverage
+    with pytest.warns(AtriskWarning, match="the training side has .* under 100"):
+        study.backtest(3, "hazard", "linear", split_date="2023-05-31")
+    with pytest.raises(AtriskError, match=r"the test side has 0 events .* an earlier date"):
+        study.backtest(3, split_date="2025-11-30")
 
 
 def test_nothing_after_the_split_date_changes_the_tested_models(lab, customers):
@@ -95,9 +116,9 @@ def test_too_little_history_falls_back_to_subjects_and_says_so(lab, customers):
 
 def test_a_split_by_subject_keeps_a_subjects_landmarks_together(lab, customers):
     landmarks = lab.study("landmarks", churn(lab, customers[:200]).relation, "3 months", "2023-03-31")
-    split = split_by_subject(landmarks)
+    split = split_by_subject(landmarks, 1e-9)
     train, test = split.train.spells(), split.test.spells()
-    assert len(train) + len(test) == len(landmarks.spells())
+    assert len(train) + len(test) >= (landmarks.spells()["followup"] > 0).sum()
     assert test["subject_id"].duplicated().any()
     assert set(train["subject_id"]).isdisjoint(test["subject_id"])
 
@@ -126,4 +147,4 @@ def test_an_activity_study_is_judged_against_recency(lab):
     scores = result.evaluation.set_index("model")
     assert scores.loc["recency", "ipa"] > 0.2
     assert set(result.comparison.query("model == 'ipcw'")["reference"]) == {"null model", "recency"}
-    assert result.split_dates == ["2025-11-30"]
+    assert "at 5 of the landmarks, from 2025-07-31 to 2025-11-30" in result.coverage

@@ -48,5 +48,5 @@ def test_a_plan_too_new_to_have_survivors_is_not_learnt_as_certain_churn(study_o
     rows["plan"] = np.where((rows["followup"] < 4) & (rows.index % 2 == 0), "new", "old")
     model = fit_model(study_of(rows), Recipe("ipcw", 12))
     new = rows["plan"] == "new"
-    assert "hardly any with their features were followed" in " ".join(model.card.notes)
+    assert "the features single them out" in " ".join(model.card.notes)
     assert model.predict(rows[new]).mean() == pytest.approx(truth[new].mean(), abs=0.04)

@@ -19,7 +19,7 @@ from atrisk.errors import AtriskError
 from atrisk.models.fitting import CONSTRUCTIONS, Recipe, fit_model
 from atrisk.models.model import NewLevelWarning
 from atrisk.models.predictions import predict_study
-from atrisk.models.training_data import _allowed_memory, require_memory, sampled, spans_of
+from atrisk.models.training_data import _allowed_memory, require_memory, spans_of
 from support import reference
 from support.lab import exits
 
@@ -232,7 +232,7 @@ def test_a_table_too_large_for_memory_is_refused_before_it_is_fetched(study_of, 
     with monkeypatch.context() as patch, pytest.raises(AtriskError, match=r"1,500 rows.*sample=0\.3"):
         patch.setattr(study.warehouse, "query", lambda sql: pytest.fail("rows were fetched"))
         fit(study, "hazard", 6)
-    assert 350 < fit(sampled(study, 0.3), "hazard", 6).card.n_spells < 550
+    assert 350 < fit(study.sampled(0.3), "hazard", 6).card.n_spells < 550
 
 
 def test_a_job_s_memory_limit_counts_though_the_host_has_more(monkeypatch):
@@ -246,6 +246,6 @@ def test_a_job_s_memory_limit_counts_though_the_host_has_more(monkeypatch):
 @pytest.mark.engines
 def test_a_sample_takes_whole_subjects_and_the_same_ones_on_every_engine(lab):
     rows = exits("1e " * 40, person=np.arange(40) // 2)
-    kept = sampled(lab.durations(rows, subject="person"), 0.25).spells()["subject_id"]
+    kept = lab.durations(rows, subject="person").sampled(0.25).spells()["subject_id"]
     expected = [p for p in range(20) if hashlib.md5(f"sample:{p}".encode()).digest()[0] < 64]
     assert sorted(kept) == sorted(expected * 2)

@@ -84,7 +84,7 @@ def test_unusable_rows_and_an_emptied_risk_set_are_pointed_out(lab):
     assert "1 row could not be used" in text
     assert "The risk set empties" in text
     assert "Nobody was observed in the first" not in text
-    assert "Nobody was observed in the first 2 days" in said(Figures(lab.durations("(2,5]e (3,6]c"), 5))
+    assert "Nobody was observed before time 2" in said(Figures(lab.durations("(2,5]e (3,6]c"), 5))
 
 
 def test_the_finding_on_groups_rests_on_large_ones(lab):

@@ -103,7 +103,7 @@ def test_an_existing_project_gains_models_and_a_failed_check_is_exit_1(new_proje
     result = json.loads(capsys.readouterr().out)
     counts = {row["outcome"]: row["n"] for row in result["outcomes"]}
     assert counts == {"event": 2, "administrative": 2, "excluded: duplicate_id": 2}
-    assert "50.0%" in result["answer"]
+    assert "%" not in result["answer"]
     assert "duplicate_id" in result["failures"][0]
     assert "local: vendor/atrisk" in result["notes"][-1]
     assert before.items() <= files_in(directory).items()

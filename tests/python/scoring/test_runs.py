@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::atrisk.AtriskWarning")
 FORMAT_1 = Path(__file__).with_name("format_1")
 DAY = "2025-06-30"
 BREAKS = {
-    "empty": ("cast(null as double precision)", "error", "NULL for 100%"),
+    "empty": ("nullif(minutes, minutes)", "error", "NULL for 100%"),
     "in_cents": ("minutes * 100", "error", "times as large"),
     "in_hours": ("minutes / 60", "error", "of its size"),
     "zeroed": ("0", "error", "is 0 for 100%"),

@@ -47,6 +47,9 @@ _FEATURES_SHOWN = 15
 )
 @click.option("--splits", type=click.IntRange(min=1), default=1, help="The number of rolling splits.")
 @click.option(
+    "--split-date", metavar="DATE", multiple=True, help="The last day of training. May be repeated."
+)
+@click.option(
     "--censoring",
     type=click.Choice(["auto", "features", "marginal"]),
     default="auto",
@@ -73,6 +76,7 @@ def command(
     study_given: str | None,
     features: str | None,
     splits: int,
+    split_date: tuple[str, ...],
     sample: float | None,
     backtest: bool,
     output: Path | None,
@@ -93,7 +97,11 @@ def command(
 
     with progress("Opening the project") as step, project.connect() as connection:
         study = connection.study(study_name(connection, study_given), features)
-        result = study.backtest(**choices, splits=splits, sample=sample, on_step=step) if backtest else None
+        result = (
+            study.backtest(**choices, splits=splits, split_date=split_date, sample=sample, on_step=step)
+            if backtest
+            else None
+        )
         model = result.model if result else _fit_first(study, choices, sample)
         main_path = default_path(connection.project.directory, study.name)
         path, previous = output or main_path, None
@@ -107,7 +115,11 @@ def command(
 
     card = model.card
     if as_json:
-        shown = {name: getattr(result, name) for name in ("split_dates", *_TABLES, "notes")} if result else {}
+        shown = (
+            {name: getattr(result, name) for name in ("split_dates", "coverage", *_TABLES, "notes")}
+            if result
+            else {}
+        )
         outcome = {"path": path, "saved": not refusals, "refusals": refusals, "previous": previous}
         print_json({"model": card.name, **outcome, "card": dataclasses.asdict(card)} | shown)
     else:
@@ -128,10 +140,9 @@ def command(
 def _fit_first(study: Study, choices: dict[str, Any], sample: float | None) -> Model:
     from atrisk.models.backtest import candidates, ready_to_score
     from atrisk.models.fitting import horizon_for
-    from atrisk.models.training_data import sampled
 
     first = candidates(**choices | {"horizon": horizon_for(study, choices["horizon"])})[0]
-    return study.fit(**vars(ready_to_score(sampled(study, sample), first)), sample=sample)
+    return study.fit(**vars(ready_to_score(study.sampled(sample), first)), sample=sample)
 
 
 def _print_backtest(result: Backtest) -> None:
@@ -139,8 +150,9 @@ def _print_backtest(result: Backtest) -> None:
 
     if result.split_dates:
         click.echo(
-            f"Trained as of {', '.join(result.split_dates)}; tested on mature spells that began later.\n"
+            f"Trained as of {', '.join(result.split_dates)}; tested on mature spells that began later."
         )
+    click.echo(f"{result.coverage}\n")
     scores = ["model", "n", "event_rate", "mean_risk", "brier", "brier_se", "ipa", "auc", "auc_se"]
     print_table(result.evaluation.sort_values("brier")[scores], "Held-out scores", digits=4)
     for note in result.evaluation["note"].dropna().unique():

@@ -42,6 +42,7 @@ def command(
 
     The file works offline and holds aggregates only. It covers the models if `atrisk fit` has run.
     """
+    from atrisk.checks import refuse_distorted_rates
     from atrisk.cli.output import print_json, progress
     from atrisk.report.figures import Figures
     from atrisk.report.study_page import study_page
@@ -52,6 +53,7 @@ def command(
         )
     with progress("Opening the project") as step, project.connect() as connection:
         study = connection.study(study_name(connection, study_given), features)
+        refuse_distorted_rates(study)
         figures = Figures(study, horizon, by)
         page = study_page(figures, step)
         path = page.write(output or connection.project.directory / "reports" / f"{study.name}.html")
