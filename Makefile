@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 # Tests run one process to a core, so more threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
-.PHONY: setup setup-engines demo test test-slow test-engines test-postgres test-spark test-next-dbt lint format
+.PHONY: setup setup-engines demo test test-slow test-engines test-postgres test-spark test-next-dbt test-floors lint format
 .PHONY: bench bench-scale bench-engines wheel
 
 $(UV):
@@ -46,6 +46,15 @@ test-next-dbt: setup
 	.venv-next-dbt/bin/pytest -q $(NEXT_DBT_TESTS) --numprocesses 2 --dist loadfile
 NEXT_DBT_TESTS ?= -m "engines or consumer" --ignore tests/python/scaffold
 
+# The wheel, installed beside the oldest version of each dependency, and tested from outside the checkout.
+test-floors: wheel
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-floors
+	$(UV) pip install --quiet --python .venv-floors --resolution lowest-direct --requirements pyproject.toml
+	$(UV) pip install --quiet --python .venv-floors dist/atrisk-*.whl hypothesis playwright polars pytest pytest-xdist
+	cd "$$(mktemp -d)" && OMP_NUM_THREADS=1 $(CURDIR)/.venv-floors/bin/pytest -q -m "not slow" \
+		--numprocesses 2 --dist loadfile $(addprefix $(CURDIR)/tests/python/,$(FLOOR_TESTS))
+FLOOR_TESTS ?= .
+
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -59,11 +68,13 @@ format: setup
 
 .venv-peers: benchmarks/peers/requirements.txt | $(UV)
 	$(UV) venv --quiet --clear --python $(PYTHON) $@
-	$(UV) pip install --quiet --python $@ --requirements $<
+	$(UV) pip install --quiet --compile-bytecode --python $@ --requirements $<
 
 bench: setup .venv-peers
+	$(BIN)/python -m compileall -q python
 	$(BIN)/python benchmarks macros
 	$(BIN)/python benchmarks commands
+	$(BIN)/python benchmarks first-answer
 	$(BIN)/python benchmarks peers
 	$(BIN)/python benchmarks growth label_audit
 
@@ -78,4 +89,4 @@ bench-engines: setup-engines
 	$(BIN)/python benchmarks spark-cluster
 
 wheel: $(UV)
-	$(UV) build --wheel
+	$(UV) build --quiet --clear --wheel

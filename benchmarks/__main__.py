@@ -5,12 +5,14 @@ from functools import partial
 
 from against_peers import against_peers
 from commands import commands
+from first_answer import first_answer
 from macros import growth, interfaces, memory_limit
 from spark_cluster import spark_cluster
 
 SUITES = {
     "macros": interfaces,
     "commands": commands,
+    "first-answer": first_answer,
     "peers": against_peers,
     "growth": growth,
     "command-growth": partial(commands, sizes=(10**6, 10**7)),

@@ -16,7 +16,7 @@ from peers.time_to_event import FEATURES, HORIZON
 from workload import Call, Ref, model_seconds, project
 
 from atrisk import Study
-from atrisk.connection import Connection
+from atrisk._connection import Connection
 
 HERE = Path(__file__).resolve().parent
 PEERS_PYTHON = HERE.parent / ".venv-peers" / "bin" / "python"

@@ -28,7 +28,7 @@ COMMANDS = {
 }
 
 
-def _export(size: int) -> pd.DataFrame:
+def export(size: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     usage, end = rng.normal(size=size), np.datetime64(AS_OF)
     joined = end - rng.integers(0, 1095, size)
@@ -66,7 +66,7 @@ def commands(only: Sequence[str], sizes: Sequence[int] = (10**4, 10**6)) -> None
 
     for size in sizes:
         with tempfile.TemporaryDirectory() as directory:
-            _export(size).to_csv(Path(directory) / "export.csv", index=False)
+            export(size).to_csv(Path(directory) / "export.csv", index=False)
             for name, arguments in COMMANDS.items():
                 if not only or name in (*only, "init"):
                     # The export holds a snapshot label, which the audit must fail.

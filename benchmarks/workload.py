@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import atrisk
-from atrisk.connection import Connection
+from atrisk._connection import Connection
 from atrisk.warehouse import create_project
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "python"))
@@ -41,7 +41,7 @@ class Call:
             return warehouse.relation(value) if isinstance(value, Ref) else value
 
         named = {name: resolve(value) for name, value in self.named.items()}
-        return warehouse.project.render(self.macro, *map(resolve, self.arguments), **named)
+        return warehouse.host.render(self.macro, *map(resolve, self.arguments), **named)
 
 
 def _uniform(salt: int) -> str:

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from atrisk.inference.cox_model import CoxModel, CoxSettings
-from atrisk.inference.log_rank import compare_groups
-from atrisk.inference.sample import Sample
+from atrisk._inference.cox_model import CoxModel, CoxSettings
+from atrisk._inference.log_rank import compare_groups
+from atrisk._inference.sample import Sample
 
 
 def stacked_landmarks(n_subjects: int, seed: int) -> Sample:

@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from worlds import AS_OF, World, study_of, world
 
 import atrisk
-from atrisk.study import Study
+from atrisk._study import Study
 from atrisk.warehouse import create_project
 
 #: The truth for a world's figures comes from this many further subjects, and their true risks.
@@ -38,11 +38,12 @@ def figures(warehouse, seed: int) -> Iterator[tuple]:
         (labels["label"] * labels["label_weight"]).sum() / labels["label_weight"].sum(),
         truth,
     )
-    # A curve pools the cohorts, so it has one truth only if they are alike.
+    # A curve pools the cohorts, so it has one truth only if they are alike. With seasons they nearly are.
     if not sample.traits & {"drift", "landmarks"}:
         curve = study.cumulative_incidence(times=[horizon]).query("cause == 'event'").iloc[0]
         everyone = truths(large, population, "entry = 0")["truth"].mean()
-        yield "curve: incidence", curve["incidence"], everyone, curve["lower"], curve["upper"]
+        figure = "curve: incidence" + ", with seasons" * ("seasons" in sample.traits)
+        yield figure, curve["incidence"], everyone, curve["lower"], curve["upper"]
 
     day = (AS_OF - pd.offsets.MonthEnd(horizon)).date()
     result = study.as_of(day).backtest(horizon)

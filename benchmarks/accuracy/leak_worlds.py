@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 from worlds import LEAKS, SOUND, planted, study_of, world
 
 import atrisk
-from atrisk.study import Study
+from atrisk._study import Study
 from atrisk.warehouse import create_project
 
 LEAK_CHECKS = ["feature_measured_after_event", "feature_updated_in_place"]

@@ -14,8 +14,8 @@ import pandas as pd
 from model_sets import FOLDS, SETS, read_set
 
 import atrisk
-from atrisk.models.backtest import candidates
-from atrisk.models.fitting import fit_model
+from atrisk._models.backtest import candidates
+from atrisk._models.fitting import fit_model
 from atrisk.warehouse import create_project
 
 

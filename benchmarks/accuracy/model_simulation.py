@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import atrisk
-from atrisk.demo.simulation import HORIZON, WEIBULL_SHAPE, simulate, true_risk
+from atrisk._demo.simulation import HORIZON, WEIBULL_SHAPE, simulate, true_risk
 from atrisk.warehouse import create_project
 
 LINEAR = {name: {"construction": name} for name in ("hazard", "fixed_horizon", "ipcw")}

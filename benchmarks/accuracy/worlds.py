@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from atrisk.study import Study
+from atrisk._study import Study
 
 AS_OF = pd.Timestamp("2025-12-31")
 SOUND = ["x", "plan", "price"]

@@ -6,9 +6,9 @@ from pathlib import Path
 import altair as alt
 
 import atrisk
-from atrisk.demo.pages import simulation_chart
-from atrisk.demo.results import cohorts
-from atrisk.report.marks import INK, MUTED
+from atrisk._demo.pages import simulation_chart
+from atrisk._demo.results import cohorts
+from atrisk.report._marks import INK, MUTED
 
 with atrisk.connect(sys.argv[1] if len(sys.argv) > 1 else ".") as warehouse:
     chart = simulation_chart(cohorts(warehouse, "simulation"))

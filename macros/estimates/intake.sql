@@ -195,12 +195,3 @@
             {{ atrisk._ordered(groups, ["line"]) }}
     {% endif %}
 {% endmacro %}
-
-{# The arguments of `intake` that only the user can know. #}
-{% macro _intake_answers() %}
-    {{
-        return(
-            ["event_name", "origin_name", "dropout_meaning", "independence", "reporting_delay"]
-        )
-    }}
-{% endmacro %}

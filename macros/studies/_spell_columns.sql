@@ -77,9 +77,8 @@
     {% for sql in competing.values() %}, {{ sql }} as competing_{{ loop.index }}_given{% endfor %}
 {%- endmacro %}
 
-{# Stops a macro that needs dates on a study made from durations. Otherwise true; Postgres
-   would expect few rows to pass `= 0`. #}
-{% macro _require_dates(macro_name) -%}
+{# Stops a macro that needs dates on a study made from durations, and is 0 otherwise. #}
+{% macro _stop_without_dates(macro_name) -%}
     {{
         atrisk._stop_if(
             "excluded is null and origin_at is null",
@@ -88,7 +87,11 @@
             ~ ": this study was built from durations and has no dates. Build it with atrisk.spells.",
         )
     }}
-    <> 1
+{%- endmacro %}
+
+{# The same as a condition. Postgres would expect few rows to pass `= 0`. #}
+{% macro _require_dates(macro_name) -%}
+    {{ atrisk._stop_without_dates(macro_name) }} <> 1
 {%- endmacro %}
 
 {# Ids match as text, so '7' is 7 and '007' is not. #}

@@ -37,9 +37,11 @@
                                     else {{ exit_on }} - 1
                                 end,
                                 {{ atrisk._date(atrisk._date_argument(end) if end else "null") }}
-                            ) as last_on
+                            )
+                            {# As a filter of its own, it could run after the one on last_on, and see no row. #}
+                            + {{ atrisk._stop_without_dates("landmarks") }} as last_on
                         from source_spells
-                        where excluded is null and {{ atrisk._require_dates("landmarks") }}
+                        where excluded is null
                     ),
 
                     reference_days as ({{ atrisk._reference_days("spans", step) }}),

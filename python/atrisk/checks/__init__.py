@@ -3,8 +3,8 @@
 Great Expectations takes seconds to import, so only `expectations` and `checkpoint` import it.
 """
 
-from atrisk.checks.labels import audit, label_rates
-from atrisk.checks.studies import UnsafeTraining, check_study, refuse_distorted_rates, refuse_unsafe_training
+from atrisk.checks._labels import audit, label_rates
+from atrisk.checks._studies import UnsafeTraining, check_study, refuse_distorted_rates, refuse_unsafe_training
 
 __all__ = [
     "UnsafeTraining",

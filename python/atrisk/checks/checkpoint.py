@@ -12,7 +12,7 @@ from typing import Any
 
 import pandas as pd
 
-from atrisk.atomic import drafted
+from atrisk._atomic import drafted
 from atrisk.errors import AtriskError
 
 # On import, Great Expectations warns about unused engines and takes over the display of warnings.
@@ -24,8 +24,8 @@ with warnings.catch_warnings(action="ignore"):
         ProgressBarsConfig,
     )
 
+    from atrisk.checks._shown_expectation import ExpectCheckToPass
     from atrisk.checks.expectations import suite_of
-    from atrisk.checks.shown_expectation import ExpectCheckToPass
 
 _STYLES = Path(__file__).with_name("data_docs.css")
 

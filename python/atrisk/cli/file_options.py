@@ -32,7 +32,7 @@ def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def gather(*args: Any, **given: Any) -> Any:
-        from atrisk.files import FileOptions
+        from atrisk._files import FileOptions
 
         settled = FileOptions(**{name: given.pop(name) for name in _OPTIONS})
         return command(*args, file_options=settled, **given)

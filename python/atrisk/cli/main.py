@@ -14,7 +14,15 @@ from atrisk.cli.options import CHECK_FAILED, COULD_NOT_RUN
 from atrisk.errors import AtriskError, CheckFailed
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+class _Commands(click.Group):
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command:
+            _refuse_repeats(command, arguments, click.Context(command, ctx, name, resilient_parsing=True))
+        return name, command, arguments
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(package_name="atrisk")
 def cli() -> None:
     """Build, check, model and evaluate labels whose event may not have happened yet.
@@ -23,6 +31,19 @@ def cli() -> None:
 
     Exit codes: 0 when all is well, 1 when a check failed, 2 when the command could not run.
     """
+
+
+def _refuse_repeats(command: click.Command, arguments: list[str], context: click.Context) -> None:
+    """click would keep the last of `--id a --id b` without a word."""
+    given = command.make_parser(context).parse_args(list(arguments))[2]
+    for option in given:
+        if (
+            isinstance(option, click.Option)
+            and option.metavar == "COLUMN"
+            and not option.multiple
+            and given.count(option) > 1
+        ):
+            raise click.UsageError(f"{option.opts[0]} takes one column, and was given {given.count(option)}.")
 
 
 for _module in pkgutil.iter_modules(commands.__path__):

@@ -11,7 +11,7 @@ import click
 from atrisk.errors import AtriskError
 
 if TYPE_CHECKING:
-    from atrisk.connection import Connection
+    from atrisk._connection import Connection
 
 CHECK_FAILED, COULD_NOT_RUN = 1, 2
 
@@ -37,7 +37,7 @@ class ProjectOptions:
     profiles_dir: Path | None = None
 
     def connect(self) -> "Connection":
-        from atrisk.connection import Connection
+        from atrisk._connection import Connection
 
         return Connection.open(self.project_dir, self.target, self.vars, self.profiles_dir)
 
@@ -69,6 +69,13 @@ def project_options(*names: str) -> Callable[[Callable[..., Any]], Callable[...,
         return gather
 
     return add
+
+
+def names_a_file(argument: str) -> bool:
+    """And not a model, which has no folder and no such ending."""
+    path = Path(argument)
+    endings = [".csv", ".tsv", ".txt", ".gz", ".zip", ".json", ".jsonl", ".parquet", ".xlsx", ".xls"]
+    return argument == "-" or path.is_file() or path.suffix.lower() in endings or path.name != argument
 
 
 def study_name(connection: "Connection", name: str | None) -> str:

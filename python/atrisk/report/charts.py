@@ -5,10 +5,11 @@
 
 import altair as alt
 
+from atrisk._study_rows import Columns
+from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError
-from atrisk.report import drawing
-from atrisk.report.figures import Figures, ModelFigures
-from atrisk.tables import Columns, StudyTables
+from atrisk.report import _drawing as drawing
+from atrisk.report._figures import Figures, ModelFigures
 
 
 def curve(study: StudyTables, horizon: float | None = None, by: Columns = None) -> alt.LayerChart:

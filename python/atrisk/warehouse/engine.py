@@ -44,7 +44,7 @@ class Engine(ABC):
     @staticmethod
     def connect(profile: Profile) -> Engine:
         """An engine that is not imported yet is looked for beside this module, and among entry points."""
-        adapter, beside = profile.adapter, f"{__package__}.{profile.adapter}_engine"
+        adapter, beside = profile.adapter, f"{__package__}._{profile.adapter}_engine"
         if adapter not in Engine._registered:
             if find_spec(beside):
                 import_module(beside)

@@ -10,9 +10,9 @@ from dbt.cli.main import dbtRunner
 
 import atrisk
 from atrisk import AtriskError
+from atrisk._study import Study
 from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
-from atrisk.study import Study
 
 pytestmark = pytest.mark.engines
 
@@ -69,7 +69,7 @@ def test_a_lifetime_total_stops_a_fit_on_durations(lab, rows, followup):
 
 def test_a_flag_that_is_updated_in_place_is_named(lab, rows):
     monthly = lab.study("landmarks", dated(lab, rows, keep=["x"]).relation, "1 month", "2024-12-31")
-    source = lab.warehouse.project.render(
+    source = lab.warehouse.host.render(
         "event_features", lab.table(rows), "plan", "id", "origin", last=["cancelling"]
     )
     study = Study(
@@ -86,7 +86,7 @@ def test_a_flag_that_is_updated_in_place_is_named(lab, rows):
 
 def test_a_price_rise_is_called_no_leak(lab, rows):
     spells = dated(lab, rows, same_day="exclude")
-    source = lab.warehouse.project.render(
+    source = lab.warehouse.host.render(
         "event_features", lab.table(rows), "bills", "id", "origin", sum=["revenue"]
     )
     study = Study(

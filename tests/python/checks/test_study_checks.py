@@ -22,7 +22,7 @@ def with_features(lab, study, features):
 
 
 def with_orders(lab, study, orders):
-    source = lab.warehouse.project.render(
+    source = lab.warehouse.host.render(
         "event_features", lab.table(orders), name="orders", id="id", at="ordered_at"
     )
     return with_features(lab, study, lab.warehouse.sql("features_as_of", study.relation, sources=[source]))

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from atrisk._demo.project import MARKER, place_project
 from atrisk.cli.main import run
-from atrisk.demo.project import MARKER, place_project
 
 
 def test_a_folder_that_is_not_a_demo_is_left_alone(tmp_path, capsys):
@@ -36,7 +36,7 @@ def test_a_second_run_refreshes_only_what_the_demo_copied(tmp_path):
 
 def test_a_checkout_runs_in_place(tmp_path, monkeypatch):
     (tmp_path / "dbt_project.yml").write_text("name: atrisk")
-    monkeypatch.setattr("atrisk.demo.project.package_dir", lambda: tmp_path)
+    monkeypatch.setattr("atrisk._demo.project.package_dir", lambda: tmp_path)
     monkeypatch.chdir(tmp_path)
     place_project(Path())
     assert [path.name for path in tmp_path.iterdir()] == ["dbt_project.yml"]

@@ -103,6 +103,8 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_macro_reference_is_current():
-    page = runpy.run_path(str(ROOT / "scripts" / "macro_reference.py"))["page"]
-    assert (ROOT / "docs" / "macros.md").read_text() == page()
+@pytest.mark.parametrize(
+    ("script", "name"), [("macro_reference.py", "macros.md"), ("python_reference.py", "api.md")]
+)
+def test_the_references_are_current(script, name):
+    assert (ROOT / "docs" / name).read_text() == runpy.run_path(str(ROOT / "scripts" / script))["page"]()

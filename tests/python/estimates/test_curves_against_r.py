@@ -37,10 +37,11 @@ def test_kaplan_meier(lab, name):
         assert_same_curve(curve, expected["table"])
 
 
-def test_conditional_survival_with_delayed_entry(lab):
-    study = lab.reference("channing")
-    curves = [study.kaplan_meier(by=by, given_survival_to=816) for by in (None, "grp")]
-    for curve, expected in beside_r(*curves, reference.expected("channing")["km_given_alive_at_816"]):
+@pytest.mark.parametrize(("name", "time"), reference.LATE_ENTRY.items())
+def test_conditional_survival_with_delayed_entry(lab, name, time):
+    study = lab.reference(name)
+    curves = [study.kaplan_meier(by=by, given_survival_to=time) for by in (None, "grp")]
+    for curve, expected in beside_r(*curves, reference.expected(name)[f"km_given_alive_at_{time}"]):
         assert_same_curve(curve, expected["table"])
 
 

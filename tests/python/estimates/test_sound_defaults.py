@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from atrisk import AtriskError
-from atrisk.study import Study
+from atrisk._study import Study
 from support.lab import assert_close, exits
 
 pytestmark = pytest.mark.engines
@@ -132,7 +132,7 @@ def test_text_ids_match_integers_only_as_they_are_written(lab):
     people = lab.table({"id": [7, 8], "origin": "2025-06-01", "event": None})
     log = lab.table({"who": ["7", "007", "guest", "008"], "day": "2025-05-01", "later": "2025-07-01"})
     study = lab.study("spells", people, "id", "origin", "event", "2025-12-31")
-    source = lab.warehouse.project.render("event_features", log, "log", "who", "day")
+    source = lab.warehouse.host.render("event_features", log, "log", "who", "day")
     features = lab.warehouse.macro("features_as_of", study.relation, [source]).sort_values("spell_id")
     assert features["log_count_all"].tolist() == [1, 0]
     ended = lab.study(
@@ -148,7 +148,7 @@ def test_text_ids_match_integers_only_as_they_are_written(lab):
 
 
 def test_names_that_an_engine_would_merge_are_refused(lab):
-    source = lab.warehouse.project.render(
+    source = lab.warehouse.host.render(
         "event_features", "log", "a", "id", "at", ["1 day", "all"], sum=["é" * 30]
     )
     if lab.warehouse.engine == "postgres":
@@ -163,7 +163,7 @@ def test_a_snapshots_record_of_a_deletion_holds_no_value(lab):
     versions = {"id": [1, 1, 2, 2], "tier": "gold", "dbt_is_deleted": ["False", "True"] * 2}
     versions["dbt_valid_from"] = ["2025-01-01", "2025-03-01", "2025-01-01", "2025-09-01"]
     versions["dbt_valid_to"] = ["2025-03-01", None, "2025-09-01", None]
-    source = lab.warehouse.project.render("snapshot_features", lab.table(versions), "plan", "id", ["tier"])
+    source = lab.warehouse.host.render("snapshot_features", lab.table(versions), "plan", "id", ["tier"])
     features = lab.warehouse.macro("features_as_of", study.relation, [source]).sort_values("spell_id")
     assert features["plan_tier"].fillna("none").tolist() == ["none", "gold"]
 

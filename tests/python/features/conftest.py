@@ -7,12 +7,12 @@ import pytest
 
 @pytest.fixture
 def events(warehouse):
-    return partial(warehouse.project.render, "event_features", name="e", id="who", at="happened")
+    return partial(warehouse.host.render, "event_features", name="e", id="who", at="happened")
 
 
 @pytest.fixture
 def snapshot(warehouse):
-    return partial(warehouse.project.render, "snapshot_features", name="s", id="who")
+    return partial(warehouse.host.render, "snapshot_features", name="s", id="who")
 
 
 @pytest.fixture

@@ -112,6 +112,7 @@ def test_features_equal_a_loop(
     expected = pd.DataFrame(
         by_loop(rows, who, cutoff, zone, late) for who, cutoff in zip(owners, cutoffs, strict=True)
     )
+    expected = expected.astype(dict.fromkeys(expected.select_dtypes("datetime"), "datetime64[us]"))
     pd.testing.assert_frame_equal(
         actual.reset_index(drop=True), expected, check_like=True, check_dtype=False, rtol=1e-15, atol=1e-15
     )

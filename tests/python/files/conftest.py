@@ -1,6 +1,6 @@
 import pytest
 
-from atrisk.files import FileOptions, read_table
+from atrisk._files import FileOptions, read_table
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from atrisk import AtriskError
-from atrisk.files import FileOptions, read_table
+from atrisk._files import FileOptions, read_table
 
 
 @pytest.fixture

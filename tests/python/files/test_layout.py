@@ -6,8 +6,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from atrisk._files import FileOptions, read_table, source, workbook
 from atrisk.errors import AtriskError
-from atrisk.files import FileOptions, delimited, parquet, read_table, workbook
 
 COLUMNS = {"id": "text", "start": "time", "stop": "time"}
 HEADER = "id,start,stop\n"
@@ -119,11 +119,11 @@ def test_an_error_cell_is_not_an_empty_cell(tmp_path):
 
 def test_size_limits_refuse_before_reading(tmp_path, monkeypatch):
     with (tmp_path / "a.csv").open("wb") as sparse:
-        sparse.truncate(delimited.MAX_TEXT_BYTES + 1)
+        sparse.truncate(source.MAX_BYTES + 1)
     monkeypatch.setattr(workbook, "MAX_WORKBOOK_BYTES", 10_000)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 10_001)
-    monkeypatch.setattr(parquet, "MAX_PARQUET_CELLS", 2)
+    monkeypatch.setattr(source, "MAX_PARQUET_CELLS", 2)
     pq.write_table(pa.table({"id": ["a", "b", "c"]}), tmp_path / "a.parquet")
     for name in ("a.csv", "a.xlsx", "a.parquet"):
         with pytest.raises(AtriskError, match="limit"):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from atrisk.files import read_table
+from atrisk._files import read_table
 
 CLEAN = {
     "customer_id": ["007", "7", "A-12", "0040"],

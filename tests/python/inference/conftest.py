@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from atrisk.inference.cox_model import CoxModel, CoxSettings
-from atrisk.inference.sample import Sample, repeated_subjects
+from atrisk._inference.cox_model import CoxModel, CoxSettings
+from atrisk._inference.sample import Sample, repeated_subjects
 
 
 @pytest.fixture(scope="session")

@@ -1,27 +1,12 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from atrisk.inference import cox, logrank
+from atrisk._inference import cox, logrank
 from support import reference
 from support.lab import assert_close
 
-R = json.loads(Path(__file__).with_name("r_values.json").read_text())
-
-
-def stacked_landmarks():
-    """The rows that r_values.R builds."""
-    rows = reference.data("pbcseq_asof").rename(columns={"subject_id": "patient"})
-    duration = np.ceil(rows.remaining / 90)
-    return rows[["patient", "landmark", "status", "bili"]].assign(
-        subject_id=np.arange(len(rows)),
-        duration=duration,
-        entry=np.where(rows.patient % 3 == 0, duration // 2, 0),
-        band=np.select([rows.albumin > 3.6, rows.albumin > 3.2], ["c", "b"], "a"),
-    )
+R, STACKED = reference.expected("stacked"), reference.data("stacked")
 
 
 @pytest.mark.parametrize("name", reference.SETS)
@@ -57,19 +42,19 @@ def test_predictions_round_to_those_of_r(lab, name):
 @pytest.mark.engines
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
 def test_strata_categories_and_delayed_entry(lab, ties):
-    model = cox(lab.durations(stacked_landmarks()), ["bili", "band"], ties, strata="landmark")
-    assert list(model.summary.index) == ["bili", "band=b", "band=c"]
+    model = cox(lab.durations(STACKED), ["x", "grp"], ties, strata="landmark")
+    assert list(model.summary.index) == ["x", "grp=b", "grp=c"]
     assert_close(model.summary.coef, R[ties]["coef"])
     assert_close(model.summary.se, R[ties]["se"])
-    for transform, chisq in R[ties]["zph"].items():
-        assert_close(model.proportional_hazards(transform).chisq, chisq)
+    for transform, tests in R[ties]["zph"].items():
+        assert_close(model.proportional_hazards(transform).chisq, [test["chisq"] for test in tests.values()])
     assert list(model.proportional_hazards().df) == [1, 2, 3]
 
 
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
 def test_curves_in_a_stratum(lab, ties):
-    model = cox(lab.durations(stacked_landmarks(), competing={}), ["bili", "band"], ties, strata="landmark")
-    curves = model.curves(pd.DataFrame({"bili": [1, 4], "band": ["a", "c"], "landmark": 730}), [4, 12, 30])
+    model = cox(lab.durations(STACKED, competing={}), ["x", "grp"], ties, strata="landmark")
+    curves = model.curves(pd.DataFrame({"x": [-1, 1], "grp": ["a", "c"], "landmark": 4}), [4, 12, 30])
     assert list(curves.index) == [0, 0, 0, 1, 1, 1]
     assert_close(curves.survival, R[ties]["survival"])
     assert_close(curves.incidence, 1 - curves.survival)
@@ -78,9 +63,7 @@ def test_curves_in_a_stratum(lab, ties):
 @pytest.mark.engines
 @pytest.mark.parametrize("ties", ["efron", "breslow"])
 def test_clustered_errors(lab, ties):
-    model = cox(
-        lab.durations(stacked_landmarks(), subject="patient"), ["bili", "band"], ties, strata="landmark"
-    )
+    model = cox(lab.durations(STACKED, subject="person"), ["x", "grp"], ties, strata="landmark")
     assert model.clustered
     assert_close(model.summary.se, R[ties]["clustered_se"])
     assert_close(model.tests.chisq[["likelihood_ratio", "score"]], [np.nan, R[ties]["clustered_score"]])
@@ -88,17 +71,17 @@ def test_clustered_errors(lab, ties):
 
 @pytest.mark.engines
 def test_stratified_and_clustered_log_rank(lab):
-    rows = stacked_landmarks()
+    rows = STACKED
     assert_close(
-        logrank(lab.durations(rows.assign(entry=0)), "band", "landmark").chisq, R["logrank_stratified"]
+        logrank(lab.durations(rows.assign(entry=0)), "grp", "landmark").chisq, R["logrank_stratified"]
     )
     assert_close(
-        logrank(lab.durations(rows, subject="patient"), "band", "landmark").chisq, R["logrank_clustered"]
+        logrank(lab.durations(rows, subject="person"), "grp", "landmark").chisq, R["logrank_clustered"]
     )
 
 
 def test_incidence_among_competing_events(lab):
-    model = cox(lab.reference("mgus2"), ["age", "male"], "breslow")
-    curves = model.curves(pd.DataFrame({"age": [60, 80], "male": [0, 1]}), [12, 120, 240])
-    assert_close(curves.survival, R["mgus2"]["survival"])
-    assert_close(curves.incidence, R["mgus2"]["incidence"])
+    model = cox(lab.reference("competing"), ["x", "z"], "breslow")
+    curves = model.curves(pd.DataFrame({"x": [-1, 1], "z": [0, 1]}), [4, 12, 30])
+    assert_close(curves.survival, R["competing_curves"]["survival"])
+    assert_close(curves.incidence, R["competing_curves"]["incidence"])

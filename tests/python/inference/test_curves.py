@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from atrisk._inference import absolute_effects, curves
+from atrisk._inference.absolute_effects import EFFECTS
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.inference import absolute_effects, curves
-from atrisk.inference.absolute_effects import EFFECTS
 from support.lab import assert_close, exits
 
 pytestmark = pytest.mark.filterwarnings("error")

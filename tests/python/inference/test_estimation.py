@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from atrisk.inference import estimation
-from atrisk.inference.log_rank import compare_groups
-from atrisk.inference.partial_likelihood import PartialLikelihood
-from atrisk.inference.risk_sets import RiskSets
+from atrisk._inference import estimation
+from atrisk._inference.log_rank import compare_groups
+from atrisk._inference.partial_likelihood import PartialLikelihood
+from atrisk._inference.risk_sets import RiskSets
 from support.lab import assert_close, exits
 
 pytestmark = pytest.mark.filterwarnings("error")

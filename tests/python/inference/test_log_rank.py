@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from atrisk._inference import log_rank
 from atrisk.errors import AtriskError
-from atrisk.inference import log_rank
 from support.lab import assert_close, exits
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from atrisk._inference import cox, logrank
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.inference import cox, logrank
 from support.lab import assert_close, exits
 
 ESTIMATES = ["coef", "se"]
@@ -44,7 +44,7 @@ def test_features_that_may_follow_the_event_bring_a_warning(lab):
     )
     study = lab.study("spells", customers, "id", "joined", "left_on", "2025-12-31", keep=["z"])
     orders = lab.table({"id": [1, 3], "ordered_on": [days[0].date()] * 2})
-    source = lab.warehouse.project.render("event_features", orders, "orders", "id", "ordered_on")
+    source = lab.warehouse.host.render("event_features", orders, "orders", "id", "ordered_on")
     study = with_features(lab, study, lab.warehouse.sql("features_as_of", study.relation, [source]))
     with pytest.warns(AtriskWarning, match="same_day='exclude'"):
         assert "orders" in cox(study, "orders_count_all").notes[0]

@@ -63,7 +63,7 @@ def test_hopeless_groups_explain_themselves_and_harm_no_other(lab, predict, metr
     assert result[result.grp.isin(["censored", "late"])][ESTIMATES[metric]].isna().all()
     assert result[result[ESTIMATES[metric]].isna()].note.notna().all()
     assert not np.isinf(result[numbers].astype(float)).any(axis=None)
-    assert getattr(lab.durations(rows), metric)(predictions[:0].astype({"model": "str"}), by="grp").empty
+    assert getattr(lab.durations(rows), metric)(predictions[:0].astype({"model": "string"}), by="grp").empty
 
 
 @pytest.mark.spark_short
@@ -87,7 +87,7 @@ def test_a_model_with_nothing_usable_still_has_a_row(lab, predict):
         [
             predict([0.5, 0.5], 1, "lost").assign(spell_id=[8, 9]),
             predict([0.5, 0.5], [0, np.nan], "timeless"),
-            predict([0.5], 1, None).astype({"model": "str"}),
+            predict([0.5], 1, None).astype({"model": "string"}),
         ]
     )
     rows = lab.durations(exits("1e 2c", grp="a")).evaluate(predictions, by="grp")

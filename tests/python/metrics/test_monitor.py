@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from atrisk._study import Study
 from atrisk.errors import AtriskError
-from atrisk.study import Study
 from support.lab import assert_close
 
 pytestmark = pytest.mark.engines

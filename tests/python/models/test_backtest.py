@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
+from atrisk._models.backtest import candidates, run_backtest
+from atrisk._models.splits import split_by_subject, splits_in_time
+from atrisk._models.training_data import is_landmarks
+from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.models.backtest import candidates, run_backtest
-from atrisk.models.splits import split_by_subject, splits_in_time
-from atrisk.models.training_data import is_landmarks
-from atrisk.tables import StudyTables
 
 
 def churn(lab, customers):

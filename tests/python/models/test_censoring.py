@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from atrisk.models.fitting import Recipe, fit_model
+from atrisk._models.fitting import Recipe, fit_model
 
 
 def spells_with_dropout(n, dropout_effect):

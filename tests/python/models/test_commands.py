@@ -10,11 +10,11 @@ import pandas as pd
 import pytest
 
 import atrisk
+from atrisk._models.model import Model
+from atrisk._scoring import run as scoring
 from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.models.model import Model
-from atrisk.scoring import run as scoring
 
 MODELS = {
     "customers": "select * from {{ target.schema }}.raw_customers",
@@ -150,7 +150,7 @@ KILLED_BEFORE_INSERT = """
 import os, signal, sys
 from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
-from atrisk.warehouse.duckdb_engine import DuckDBEngine
+from atrisk.warehouse._duckdb_engine import DuckDBEngine
 
 execute = DuckDBEngine.execute
 def execute_until_delete(self, sql):

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from atrisk._models.encoding import MAX_LEVELS, FeatureEncoder
 from atrisk.errors import AtriskError
-from atrisk.models.encoding import MAX_LEVELS, FeatureEncoder
 
 
 def encode(frame, other=None):
@@ -84,5 +84,5 @@ def test_a_batch_in_which_a_column_is_all_null_is_accepted():
 
 def test_a_changed_table_is_refused_with_every_difference():
     encoder = FeatureEncoder.learn(pd.DataFrame({"x": [1, 2], "y": [3, 4]}))
-    with pytest.raises(AtriskError, match="`x` was a number and is now str; `y` is missing"):
+    with pytest.raises(AtriskError, match=r"`x` was a number and is now (str|object); `y` is missing"):
         encoder.check(pd.DataFrame({"x": ["1"]}))

@@ -1,10 +1,8 @@
 import hashlib
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
-import psutil
 import pytest
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
@@ -15,11 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
+from atrisk._models.fitting import CONSTRUCTIONS, Recipe, fit_model
+from atrisk._models.model import NewLevelWarning
+from atrisk._models.predictions import predict_study
+from atrisk._models.training_data import _allowed_memory, require_memory, spans_of
 from atrisk.errors import AtriskError
-from atrisk.models.fitting import CONSTRUCTIONS, Recipe, fit_model
-from atrisk.models.model import NewLevelWarning
-from atrisk.models.predictions import predict_study
-from atrisk.models.training_data import _allowed_memory, require_memory, spans_of
 from support import reference
 from support.lab import exits
 
@@ -228,7 +226,7 @@ def test_a_model_answers_only_the_horizons_that_it_knows(lab):
 
 def test_a_table_too_large_for_memory_is_refused_before_it_is_fetched(study_of, mixed_rows, monkeypatch):
     study = study_of(mixed_rows)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=400_000))
+    monkeypatch.setattr("atrisk._models.training_data._allowed_memory", lambda: 400_000)
     with monkeypatch.context() as patch, pytest.raises(AtriskError, match=r"1,500 rows.*sample=0\.3"):
         patch.setattr(study.warehouse, "query", lambda sql: pytest.fail("rows were fetched"))
         fit(study, "hazard", 6)
@@ -238,8 +236,8 @@ def test_a_table_too_large_for_memory_is_refused_before_it_is_fetched(study_of, 
 def test_a_job_s_memory_limit_counts_though_the_host_has_more(monkeypatch):
     require_memory(rows=500_000, columns=2)
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "125")
-    monkeypatch.setattr("atrisk.models.training_data._allowed_memory", _allowed_memory.__wrapped__)
-    with pytest.raises(AtriskError, match=r"needs about 0\.2 GB, and 0\.1 GB is free"):
+    monkeypatch.setattr("atrisk._models.training_data._allowed_memory", _allowed_memory.__wrapped__)
+    with pytest.raises(AtriskError, match=r"needs about 0\.2 GB, and 0\.1 GB may be used"):
         require_memory(rows=500_000, columns=2)
 
 

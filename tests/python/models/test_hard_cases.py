@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from atrisk import AtriskWarning
-from atrisk.study import Study
+from atrisk._study import Study
 
 pytestmark = pytest.mark.filterwarnings("ignore::atrisk.AtriskWarning")
 

@@ -3,10 +3,10 @@ import pytest
 from scipy import optimize
 from sklearn.linear_model import LogisticRegression
 
-from atrisk.models import cloglog
-from atrisk.models.cloglog import RIDGE, fit_cloglog
-from atrisk.models.hazard import HazardCurve, LinearHazard, Periods
-from atrisk.models.spans import Spans
+from atrisk._models import cloglog
+from atrisk._models.cloglog import RIDGE, fit_cloglog
+from atrisk._models.hazard import HazardCurve, LinearHazard, Periods
+from atrisk._models.spans import Spans
 
 
 def spans_of(last, ended, first=None, last_weight=None):

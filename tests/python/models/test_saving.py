@@ -1,3 +1,4 @@
+import io
 import os
 import zipfile
 from dataclasses import replace
@@ -14,10 +15,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import atrisk
+from atrisk._models.fitting import Recipe, fit_model
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.models.fitting import Recipe, fit_model
 
 FORMAT_1 = Path(__file__).with_name("format_1.skops")
+
+
+def zipped(name, text):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        archive.writestr(name, text)
+    return data.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -58,8 +65,8 @@ def test_a_file_that_names_a_function_is_refused_until_it_is_trusted(study_of, m
 
 def test_another_scikit_learn_is_warned_of(tmp_path):
     model = atrisk.load_model(FORMAT_1)
-    card = replace(model.card, estimator="boosted", versions={"scikit-learn": "0.1"})
-    replace(model, card=card).save(tmp_path / "model.skops")
+    card = replace(model.card, estimator="LogisticRegression", versions={"scikit-learn": "0.1"})
+    replace(model, card=card, predictor=LogisticRegression()).save(tmp_path / "model.skops")
     with pytest.warns(AtriskWarning, match="saved with scikit-learn 0.1"):
         atrisk.load_model(tmp_path / "model.skops")
 
@@ -71,7 +78,7 @@ def test_another_scikit_learn_is_warned_of(tmp_path):
         (b"", "not an atrisk model"),
         (FORMAT_1.read_bytes()[:500], "is damaged"),
         (skops.io.dumps(LogisticRegression()), "not an atrisk model"),
-        (skops.io.dumps({"atrisk_format": 99}), "has model format 99"),
+        (zipped("atrisk.json", '{"atrisk_format": 99}'), "has model format 99"),
     ],
     ids=["absent", "empty", "cut short", "foreign", "newer"],
 )
@@ -90,6 +97,6 @@ def test_a_file_that_another_scikit_learn_cannot_open_names_both_versions(study_
         zipfile.ZipFile(tmp_path / "old.skops", "w") as old,
     ):
         for name in saved.namelist():
-            old.writestr(name, saved.read(name).replace(b'"node_count"', b'"count_of_nodes"'))
+            old.writestr(name, saved.read(name).replace(b'"node_count"', b'"node_tally"'))
     with pytest.raises(AtriskError, match=f"saved with scikit-learn 0.1, and this is {sklearn.__version__}"):
         atrisk.load_model(tmp_path / "old.skops")

@@ -11,8 +11,8 @@ import vl_convert
 import atrisk
 from atrisk.cli.main import run
 from atrisk.report import charts
-from atrisk.report.figures import Figures
-from atrisk.report.study_page import study_page
+from atrisk.report._figures import Figures
+from atrisk.report._study_page import study_page
 from support.browser import opened
 
 AWKWARD = """</script><img src=x onerror=alert(1)> {{ 7*7 }} "a' \\"""

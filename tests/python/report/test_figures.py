@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from atrisk import AtriskError
 from atrisk.report import charts, write_report
-from atrisk.report.figures import MAX_GROUPS, Figures
-from atrisk.report.findings import findings
-from atrisk.report.grid import time_grid
-from atrisk.report.study_page import study_page
+from atrisk.report._figures import MAX_GROUPS, Figures
+from atrisk.report._findings import findings
+from atrisk.report._grid import time_grid
+from atrisk.report._study_page import study_page
 from support.browser import opened
 from support.lab import assert_close, exits
 

@@ -109,7 +109,7 @@ def test_an_existing_project_gains_models_and_a_failed_check_is_exit_1(new_proje
     assert before.items() <= files_in(directory).items()
 
 
-@pytest.mark.parametrize("stage", ["atrisk.scaffold.write.pq.write_table", "atrisk.scaffold.build._answer"])
+@pytest.mark.parametrize("stage", ["atrisk._scaffold.write.pq.write_table", "atrisk._scaffold.build._answer"])
 def test_an_interrupted_run_is_not_in_its_own_way(tmp_path, monkeypatch, stage):
     def interrupt(*arguments):
         raise KeyboardInterrupt

@@ -1,13 +1,13 @@
 """Each shape of table gives the right spells. The planned call runs in the shared warehouse."""
 
 from datetime import date
+from pathlib import Path
 
 import pytest
 
+from atrisk._files import FileOptions
+from atrisk._scaffold import Request, default_name, plan_study
 from atrisk.errors import AtriskError
-from atrisk.files import FileOptions
-from atrisk.scaffold import Request, default_name, plan_study
-from atrisk.scaffold.plan import SPELL_COLUMNS
 from support import reference
 from support.lab import assert_close
 
@@ -88,10 +88,6 @@ def test_only_named_columns_are_stored_and_only_named_features_are_features(lab,
     assert study_of(lab, planned).spells()[["unit", "unit_2", "seats"]].values.tolist() == [["day", "x", 3]]
 
 
-def test_the_reserved_names_are_the_macros(warehouse):
-    assert list(SPELL_COLUMNS) == warehouse.project.render("_spell_column_names")
-
-
 @pytest.mark.parametrize(
     ("name", "options"),
     [
@@ -137,4 +133,4 @@ def test_refusals(plan, row, options, message):
 
 @pytest.mark.parametrize("stem", ["Customers (2)", "2024", "{{ x }}'", "order", "%", "long name " * 9])
 def test_any_file_name_gives_a_valid_study_name(stem):
-    assert Request(default_name(stem), "id", "event", 1, duration="t").name.endswith("_study")
+    assert Request(default_name(Path(stem)), "id", "event", 1, duration="t").name.endswith("_study")

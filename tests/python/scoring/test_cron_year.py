@@ -48,7 +48,7 @@ STALLED, BROKEN, KILLED = "2011-03-31", "2011-06-30", "2011-08-31"
 KILLED_AFTER_DELETING = """
 import os, sys
 from atrisk.cli.main import run
-from atrisk.warehouse.duckdb_engine import DuckDBEngine
+from atrisk.warehouse._duckdb_engine import DuckDBEngine
 
 execute = DuckDBEngine.execute
 def execute_until_delete(self, sql):

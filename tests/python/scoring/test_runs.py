@@ -2,15 +2,17 @@
 
 import contextlib
 import threading
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from packaging.version import Version
 
 import atrisk
 from atrisk import AtriskError, AtriskWarning
-from atrisk.scoring.run import BrokenFeatures
+from atrisk._scoring.run import BrokenFeatures
 from support import business
 from support.business import TABLE, command, rows_of
 
@@ -179,6 +181,7 @@ def test_long_ids_stay_exact(connection):
 
 
 @pytest.mark.engines
+@pytest.mark.skipif(Version(version("scikit-learn")) < Version("1.9"), reason="older than the files")
 @pytest.mark.parametrize("first", ["score", "dbt"])
 def test_what_format_1_stored_opens_whole_and_scoring_carries_on(study, first):
     """The files were written by commit 4de1071, on the study `monthly` and with the risks in risks.csv."""
@@ -244,7 +247,7 @@ def test_a_spark_table_keeps_its_definition(warehouse, tmp_path, external):
         pytest.skip("only Spark rewrites a table to delete from it")
     name = f"partitioned_{external}".lower()
     table = warehouse.table(name)
-    warehouse.execute(f"create schema if not exists {warehouse.project.schema}")
+    warehouse.execute(f"create schema if not exists {warehouse.host.schema}")
     warehouse.execute(
         f"create table {table} (day bigint, risk double, remark string) using orc partitioned by (day)"
         f" {f'location {warehouse.text(tmp_path)}' * external}"

@@ -99,7 +99,7 @@ def test_unreadable_activity_does_not_become_churn(lab):
     ],
 )
 def test_raw_logs_give_the_reference_tables(lab, name, raw, at, gap, as_of):
-    purchases = reference.data(raw)
+    purchases = reference.data(raw).rename(columns={"customer_id": "subject_id"})
     if "is_cancellation" in purchases:
         purchases = purchases[purchases.is_cancellation == 0]
     study = lab.study(

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from atrisk.study import Study
+from atrisk._study import Study
 from support import reference
 
 STATUS = {"c": 0, "e": 1, "k": 2}

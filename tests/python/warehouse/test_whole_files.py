@@ -3,7 +3,7 @@ import signal
 
 import pytest
 
-from atrisk.report.page import Page
+from atrisk.report._page import Page
 
 
 def test_a_full_disk_leaves_the_old_page_whole(tmp_path):

@@ -1,27 +1,31 @@
 """`atrisk audit`"""
 
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from atrisk.cli.file_options import file_options
-from atrisk.cli.options import CHECK_FAILED, ProjectOptions, json_option, project_options, unit_choice
+from atrisk.cli.options import (
+    CHECK_FAILED,
+    ProjectOptions,
+    json_option,
+    names_a_file,
+    project_options,
+    unit_choice,
+)
+from atrisk.cli.study_options import LastDay
 
 if TYPE_CHECKING:
-    from atrisk.files import FileOptions
-
-_FILE_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".xls"}
+    from atrisk._files import FileOptions
 
 
 @click.command()
 @click.argument("table", metavar="FILE_OR_MODEL")
 @click.option("--label", required=True, metavar="COLUMN", help="The label: 1, 0 or empty.")
 @click.option("--origin", required=True, metavar="COLUMN", help="When each row's clock starts.")
-@click.option(
-    "--as-of", required=True, type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The last day observed."
-)
+@click.option("--as-of", required=True, type=LastDay(), metavar="DATE", help="The last day observed.")
 @click.option(
     "--horizon", type=click.FloatRange(min=0, min_open=True), help="The window that the label should cover."
 )
@@ -48,7 +52,7 @@ _FILE_SUFFIXES = {".csv", ".tsv", ".txt", ".gz", ".parquet", ".xlsx", ".xls"}
 @json_option
 def command(
     table: str,
-    as_of: datetime,
+    as_of: date,
     docs: Path | None,
     file_options: "FileOptions",
     project: ProjectOptions,
@@ -60,13 +64,13 @@ def command(
     FILE_OR_MODEL is a CSV, Excel or Parquet file, which needs no dbt project, or the name of a model.
     Exits 1 if the label is wrong. Warnings leave the exit code 0.
     """
-    from atrisk.checks.request import AuditRequest, audit_file, audit_model
+    from atrisk.checks._request import AuditRequest, audit_file, audit_model
     from atrisk.cli.findings import print_findings, summary
     from atrisk.cli.output import print_json, print_table, progress
 
-    request, path, data_docs = AuditRequest(as_of=as_of.date(), **columns), Path(table), None
+    request, path, data_docs = AuditRequest(as_of=as_of, **columns), Path(table), None
     with progress(f"Auditing {table}") as step:
-        if path.is_file() or path.suffix.lower() in _FILE_SUFFIXES or path.name != table:
+        if names_a_file(table):
             result = audit_file(path, request, file_options)
         else:
             with project.connect() as warehouse:

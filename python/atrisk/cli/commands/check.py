@@ -1,5 +1,8 @@
 """`atrisk check`"""
 
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
+
 import click
 
 from atrisk.cli.options import CHECK_FAILED, ProjectOptions, horizon_option, json_option, project_options
@@ -28,18 +31,26 @@ def command(
     """
     import pandas as pd
 
-    from atrisk.checks.project import check_project
+    from atrisk.checks._project import check_project
     from atrisk.cli.findings import print_findings, summary
     from atrisk.cli.output import print_json, progress
 
     data_docs = None
-    with progress("Reading the project") as step, project.connect() as warehouse:
+    with (
+        progress("Reading the project") as step,
+        project.connect() as warehouse,
+        ThreadPoolExecutor() as pool,
+    ):
+        # Great Expectations takes seconds to import, which can pass while the warehouse works.
+        loading = pool.submit(import_module, "atrisk.checks.checkpoint") if docs else None
         findings = check_project(warehouse, models, horizon, features, step)
-        if docs:
+        if loading:
             step("Running the Great Expectations checkpoint")
-            from atrisk.checks.checkpoint import run_checkpoint
-
-            data_docs = run_checkpoint(findings, warehouse.project.directory / "target" / "atrisk").data_docs
+            data_docs = (
+                loading.result()
+                .run_checkpoint(findings, warehouse.project.directory / "target" / "atrisk")
+                .data_docs
+            )
 
     everything = pd.concat(findings.values())
     failed = bool(everything["failed"].any())

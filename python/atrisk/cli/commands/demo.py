@@ -37,8 +37,8 @@ def command(directory: Path, project: ProjectOptions, as_json: bool) -> None:
     from atrisk.cli.output import print_json, print_table, progress
 
     with progress("Setting up the project") as step:
-        from atrisk.demo.results import lab_summary
-        from atrisk.demo.run import run_demo
+        from atrisk._demo.results import lab_summary
+        from atrisk._demo.run import run_demo
 
         demo = run_demo(directory, step, project.vars)
 

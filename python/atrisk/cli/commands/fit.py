@@ -19,9 +19,9 @@ from atrisk.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from atrisk.models.backtest import Backtest
-    from atrisk.models.model import Model
-    from atrisk.study import Study
+    from atrisk._models.backtest import Backtest
+    from atrisk._models.model import Model
+    from atrisk._study import Study
 
 _TABLES = ("evaluation", "by_split", "comparison", "importance")
 _FEATURES_SHOWN = 15
@@ -90,10 +90,10 @@ def command(
     Held-out predictions go to the warehouse table STUDY_predictions. Exits 1, and leaves a working model
     in place, if the new one did worse than the null model or cannot score. A replaced model is kept.
     """
+    from atrisk._models.predictions import store_predictions
+    from atrisk._models.saving import default_path
+    from atrisk._scoring.gate import keep_copy, objections
     from atrisk.cli.output import print_json, progress
-    from atrisk.models.predictions import store_predictions
-    from atrisk.models.saving import default_path
-    from atrisk.scoring.gate import keep_copy, objections
 
     with progress("Opening the project") as step, project.connect() as connection:
         study = connection.study(study_name(connection, study_given), features)
@@ -138,10 +138,9 @@ def command(
 
 
 def _fit_first(study: Study, choices: dict[str, Any], sample: float | None) -> Model:
-    from atrisk.models.backtest import candidates, ready_to_score
-    from atrisk.models.fitting import horizon_for
+    from atrisk._models.backtest import candidates, ready_to_score
 
-    first = candidates(**choices | {"horizon": horizon_for(study, choices["horizon"])})[0]
+    first = candidates(**choices | {"horizon": study.horizon_or_default(choices["horizon"])})[0]
     return study.fit(**vars(ready_to_score(study.sampled(sample), first)), sample=sample)
 
 

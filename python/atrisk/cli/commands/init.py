@@ -2,33 +2,23 @@
 
 import shlex
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from atrisk.cli.file_options import file_options
-from atrisk.cli.options import CHECK_FAILED, ProjectOptions, json_option, project_options, unit_choice
+from atrisk.cli.options import CHECK_FAILED, ProjectOptions, json_option, project_options
+from atrisk.cli.study_options import study_options
 
 if TYPE_CHECKING:
-    from atrisk.files import FileOptions
-
-
-def _column(name: str, help: str, **settings: Any) -> Any:
-    return click.option(name, metavar="COLUMN", help=help, **settings)
+    from atrisk._files import FileOptions
 
 
 @click.command(short_help="Make a dbt project from a CSV, Excel or Parquet file.")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@_column("--id", "What identifies a row.", required=True)
-@_column("--origin", "The date when a row starts, such as the signup.")
-@_column("--event", "The event's date, empty if it has not happened; or yes/no, or a status.", required=True)
-@click.option(
-    "--as-of", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="The last day fully covered."
-)
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
+@study_options
 @click.option("--horizon", type=float, metavar="N", required=True, help="The label is: event within N units.")
-@click.option("--unit", type=unit_choice, default="day", help="Of the horizon and of any durations.")
 @click.option(
     "--dir",
     "directory",
@@ -36,32 +26,11 @@ def _column(name: str, help: str, **settings: Any) -> Any:
     help="A new or existing dbt project.  [default: the study's name]",
 )
 @click.option("--name", help="The study's name.  [default: FILE's name, with _study]")
-@_column("--end", "With a yes/no --event: the date of the event, or when the row was last seen.")
-@_column("--duration", "For a table with no dates: the time to the event, or to when it was last seen.")
-@_column("--followup", "With --duration: the time from the start to the export.")
-@click.option("--event-value", metavar="TEXT", multiple=True, help="A status that is the event. Repeatable.")
-@click.option(
-    "--competing-value", metavar="TEXT", multiple=True, help="A status that rules it out. Repeatable."
-)
-@_column("--competing", "An exit that rules the event out, given like --event. Repeatable.", multiple=True)
-@_column("--dropout", "When a row was lost from view.")
-@_column("--entry", "When observation began, if later than the start.")
-@_column("--subject", "Who a row belongs to, if one subject can have several.")
-@_column("--keep", "A column to group by. Repeatable.", multiple=True)
-@_column("--feature", "A column known at the start, for models to learn from. Repeatable.", multiple=True)
-@click.option("--timezone", default="UTC", metavar="NAME", help="Where the study's days begin and end.")
-@click.option(
-    "--same-day",
-    type=click.Choice(["keep", "exclude"]),
-    default="keep",
-    help="What to do with rows that end on the day they start.",
-)
 @file_options
 @project_options("profiles_dir", "target", "vars")
 @json_option
 def command(
     file: Path,
-    as_of: datetime | None,
     directory: Path | None,
     name: str | None,
     file_options: "FileOptions",
@@ -84,12 +53,12 @@ def command(
       atrisk init telco.csv --id customer_id --duration tenure \\
         --event churn --horizon 12 --unit month
     """
-    from atrisk import scaffold
+    from atrisk import _scaffold as scaffold
     from atrisk.cli import output
 
-    name = name or scaffold.default_name(file.stem)
+    name = name or scaffold.default_name(file)
     directory = directory or Path(name)
-    request = scaffold.Request(name, as_of=as_of.date() if as_of else None, **asked)
+    request = scaffold.Request(name, **asked)
     journal = scaffold.Journal.resumed(directory, name)
     scaffold.check_destination(directory, name)
     project = replace(project, project_dir=directory)

@@ -1,22 +1,30 @@
 """`atrisk report`: a study as one HTML page."""
 
+import contextlib
 import dataclasses
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from atrisk.cli.file_options import file_options
 from atrisk.cli.options import (
     ProjectOptions,
     features_option,
     horizon_option,
     json_option,
+    names_a_file,
     project_options,
     study_name,
 )
+from atrisk.cli.study_options import study_options
+
+if TYPE_CHECKING:
+    from atrisk._files import FileOptions
 
 
 @click.command()
-@click.argument("study_given", metavar="[STUDY]", required=False)
+@click.argument("study_given", metavar="[STUDY_OR_FILE]", required=False)
 @horizon_option
 @click.option(
     "--by", multiple=True, metavar="COLUMN", help="Compare the groups of this column. May be repeated."
@@ -25,9 +33,11 @@ from atrisk.cli.options import (
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The page's file. By default, reports/STUDY.html in the project.",
+    help="The page's file. By default, reports/STUDY.html in the project, or the file's name with .html.",
 )
 @project_options()
+@study_options
+@file_options
 @json_option
 def command(
     study_given: str | None,
@@ -36,27 +46,45 @@ def command(
     features: str | None,
     output: Path | None,
     project: ProjectOptions,
+    file_options: "FileOptions",
     as_json: bool,
+    **asked: Any,
 ) -> None:
     """Write a study's findings, curves and models to one HTML file.
 
-    The file works offline and holds aggregates only. It covers the models if `atrisk fit` has run.
+    The page works offline and holds aggregates only. It covers the models if `atrisk fit` has run.
+    A CSV, Excel or Parquet file needs no dbt project: describe it with the options of `atrisk init`.
     """
     from atrisk.checks import refuse_distorted_rates
     from atrisk.cli.output import print_json, progress
-    from atrisk.report.figures import Figures
-    from atrisk.report.study_page import study_page
+    from atrisk.report._figures import Figures
+    from atrisk.report._study_page import study_page
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise click.BadParameter(
             "the report is a web page. Give a name that ends in .html.", param_hint="--output"
         )
-    with progress("Opening the project") as step, project.connect() as connection:
-        study = connection.study(study_name(connection, study_given), features)
+    with progress("Opening the study") as step, contextlib.ExitStack() as stack:
+        if study_given and names_a_file(study_given):
+            from atrisk._scaffold.plan import plan_study, study_of
+            from atrisk._scaffold.request import Request, default_name
+
+            file = Path(study_given)
+            asked["keep"] += by
+            plan = plan_study(file, Request(default_name(file), horizon=horizon or 0, **asked), file_options)
+            for note in plan.notes:
+                click.echo(f"Note: {note}", err=True)
+            study, by = study_of(plan), tuple(plan.kept[column] for column in by)
+            default = Path(f"{file.name.split('.')[0].strip('-') or 'report'}.html")
+        else:
+            _refuse_file_options(asked)
+            connection = stack.enter_context(project.connect())
+            study = connection.study(study_name(connection, study_given), features)
+            default = connection.project.directory / "reports" / f"{study.name}.html"
         refuse_distorted_rates(study)
         figures = Figures(study, horizon, by)
         page = study_page(figures, step)
-        path = page.write(output or connection.project.directory / "reports" / f"{study.name}.html")
+        path = page.write(output or default)
 
     if as_json:
         findings = [dataclasses.asdict(finding) for finding in page.findings]
@@ -66,3 +94,12 @@ def command(
     for finding in page.findings:
         click.echo(f"- {finding.headline} {finding.detail}")
     click.echo(f"Wrote {path}")
+
+
+def _refuse_file_options(asked: dict[str, Any]) -> None:
+    context = click.get_current_context()
+    for name in asked:
+        if context.get_parameter_source(name) == click.core.ParameterSource.COMMANDLINE:
+            raise click.UsageError(
+                f"--{name.replace('_', '-')} describes a file. A study has its own settings."
+            )

@@ -45,8 +45,9 @@ def command(
     A second run replaces only the rows of its own date, horizon and --name.
     Exits 1 if a feature looks broken.
     """
+    from atrisk._models.model import load_model
+    from atrisk._models.saving import default_path
     from atrisk.cli.output import print_json, progress
-    from atrisk.models.saving import default_path, load_model
 
     with progress("Opening the project") as step, project.connect() as connection:
         home = connection.project.directory

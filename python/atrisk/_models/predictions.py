@@ -1,0 +1,53 @@
+"""A model's risks for a study's spells, in the layout that the metric macros read."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from atrisk._models.model import Model
+from atrisk._models.training_data import fetch_with_features, require_one_row_per_spell
+from atrisk._outputs import writable_table
+from atrisk._tables import StudyTables
+from atrisk.errors import AtriskError
+
+
+def require_features(study: StudyTables, model: Model) -> None:
+    source = study.features_name or study.name
+    if missing := [name for name in model.card.features if name not in study.feature_columns]:
+        raise AtriskError(
+            f"{source} lacks features that the model was trained on: {', '.join(missing)}. "
+            "Restore these columns, or fit the model again."
+        )
+    require_one_row_per_spell(study)
+
+
+def usable_features(study: StudyTables, model: Model) -> tuple[pd.Series, pd.DataFrame]:
+    """The ids of the usable spells, and the model's features for them."""
+    require_features(study, model)
+    usable = f"select spell_id from {study.relation} where excluded is null"
+    ids, frame = fetch_with_features(study, usable, {"spell_id": "spell_id"}, model.card.features)
+    return ids["spell_id"], frame
+
+
+def as_predictions(spell_id: pd.Series, name: str, horizon: float, risk: np.ndarray) -> pd.DataFrame:
+    return pd.DataFrame({"spell_id": spell_id, "model": name, "horizon": float(horizon), "risk": risk})
+
+
+def predict_study(
+    study: StudyTables, model: Model, horizon: float | None = None, name: str | None = None
+) -> pd.DataFrame:
+    horizon = model.check_horizon(model.card.horizon if horizon is None else horizon)
+    spell_id, frame = usable_features(study, model)
+    return as_predictions(spell_id, name or model.card.name, horizon, model.predict(frame, horizon))
+
+
+def store_predictions(study: StudyTables, predictions: pd.DataFrame | None) -> None:
+    """Fills `<study>_predictions`. With none, it is emptied, so that it never describes an earlier model."""
+    warehouse = study.warehouse
+    table = writable_table(warehouse, study.name, "predictions")
+    if predictions is None and not warehouse.exists(table.relation):
+        return
+    rows = f"select * from {table.relation} where false" if predictions is None else predictions
+    with warehouse.staged(rows) as staged, warehouse.writing(table.relation):
+        warehouse.replace_rows(table.relation, table.schema, staged)

@@ -1,0 +1,267 @@
+"""A study as users hold it. Imports are late, because scikit-learn and the checks take seconds to load."""
+
+from __future__ import annotations
+
+import datetime
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pandas as pd
+
+from atrisk._sources import Source
+from atrisk._study_rows import Columns, as_list
+from atrisk._tables import StudyTables
+from atrisk.errors import AtriskError, AtriskWarning
+from atrisk.warehouse._given_frames import as_sql
+from atrisk.warehouse._names import reserved_words
+
+if TYPE_CHECKING:
+    from atrisk._inference import CoxModel, LogRank
+    from atrisk._models.backtest import Backtest
+    from atrisk._models.censoring import Banded, Censoring
+    from atrisk._models.classifiers import Estimator
+    from atrisk._models.model import Model
+    from atrisk._scoring.run import ScoreRun
+
+
+class Study(StudyTables):
+    """Spells, each from an origin to an exit, with their curves, labels, checks and models.
+
+    `atrisk.spells` and its relatives make one from a frame, and `atrisk.connect(...).study(name)` opens one
+    in a dbt project. A method that reshapes it returns another, and leaves this one as it is.
+    """
+
+    def declare(
+        self,
+        *,
+        name: str | None = None,
+        horizon: float | None = None,
+        event_name: str | None = None,
+        origin_name: str | None = None,
+        accept: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """The study with what a dbt model would say in `meta`: a default horizon, words and accepted
+        findings.
+        """
+        given = {"horizon": horizon, "event_name": event_name, "origin_name": origin_name, "accept": accept}
+        own = dict(self.own_declarations) | {key: value for key, value in given.items() if value is not None}
+        return replace(
+            self, name=name or self.name, declared_by=self.declared_by or self.name, own_declarations=own
+        )
+
+    def landmarks(
+        self,
+        every: str,
+        start: str | datetime.date,
+        end: str | datetime.date | None = None,
+        align: str = "start",
+    ) -> Self:
+        """Restarts the clock at the end of each reference day, such as every "1 month", for the spells then
+        open.
+        """
+        sql = self.warehouse.sql("landmarks", self.relation, every, start, end, align)
+        # The origin's name no longer says where the clock starts.
+        named = self.with_features(None).declare(name=f"{self.name}_landmarks", origin_name="a landmark")
+        return replace(
+            named,
+            relation=self.warehouse.kept(sql),
+            features_given=True,
+            on_day=lambda day: self.landmarks(every, day, day),
+        )
+
+    def features_as_of(self, sources: Sequence[Source] = (), keep: Sequence[str] = ()) -> Self:
+        """The study with features from `sources`, as known at each spell's reference time, and its `keep`
+        columns.
+        """
+        warehouse, described = self.warehouse, []
+        if isinstance(sources, Source) or not all(isinstance(source, Source) for source in sources):
+            raise AtriskError(
+                "`sources` must be a list of calls to atrisk.event_features or atrisk.snapshot_features."
+            )
+        for source in sources:
+            relation, columns = warehouse.given(source.relation, **source.columns)
+            described.append(warehouse.host.render(source.macro, relation, **columns, **source.settings))
+        return self._with_sources(described, as_sql(as_list(keep), self.spell_columns, reserved_words()))
+
+    def _with_sources(self, described: list[Any], keep: list[str]) -> Self:
+        on_day = self.on_day
+        return replace(
+            self,
+            features_name=f"{self.name}_features",
+            features_relation=self.warehouse.kept(
+                self.warehouse.sql("features_as_of", self.relation, described, keep)
+            ),
+            features_given=True,
+            features_problem=None,
+            on_day=on_day and (lambda day: on_day(day)._with_sources(described, keep)),
+        )
+
+    def check(self, horizon: float | None = None) -> pd.DataFrame:
+        """A row for each check of the spells and features, with its `status` and a `message`."""
+        from atrisk.checks import check_study
+
+        return check_study(self, horizon)
+
+    def report(
+        self,
+        path: str | Path,
+        horizon: float | None = None,
+        by: Columns = None,
+        *,
+        backtest: Backtest | None = None,
+    ) -> Path:
+        """Writes one HTML page that works offline. It covers the models of `backtest`, or of the last
+        `atrisk fit`.
+        """
+        from atrisk.report import write_report
+
+        return write_report(self, path, horizon, by, predictions=backtest.predictions if backtest else None)
+
+    def cox(
+        self,
+        covariates: Columns,
+        ties: str = "efron",
+        strata: Columns = None,
+        *,
+        horizon: float | None = None,
+        missing: str = "error",
+        categorical: Columns = None,
+        reference: Mapping[str, Any] | None = None,
+    ) -> CoxModel:
+        """A cause-specific Cox model, with errors clustered by subject if subjects repeat.
+
+        Args:
+            covariates: Kept columns of the spells, or features.
+            ties: "efron" or "breslow".
+            strata: Columns whose groups each get a baseline hazard of their own.
+            horizon: The time of the summary's risk and RMST; by default the study's declared horizon, or else
+                one that a tenth of the spells reach.
+            missing: For a missing number, "error", "drop" the spell, or add an "indicator" column.
+            categorical: Covariates to treat as categories although they hold numbers or dates.
+            reference: The level that a category's other levels are compared with, by covariate.
+        """
+        from atrisk._inference import cox
+
+        return cox(
+            self,
+            covariates,
+            ties,
+            strata,
+            horizon=horizon,
+            missing=missing,
+            categorical=categorical,
+            reference=reference,
+        )
+
+    def logrank(self, by: Columns, strata: Columns = None) -> LogRank:
+        """Tests that the groups of `by` share one cause-specific hazard within each group of `strata`."""
+        from atrisk._inference import logrank
+
+        return logrank(self, by, strata)
+
+    def fit(
+        self,
+        construction: str = "hazard",
+        horizon: float | None = None,
+        estimator: Estimator | None = None,
+        *,
+        censoring: Censoring = "auto",
+        curve_to: float | None = None,
+        width: float | None = None,
+        sample: float | None = None,
+    ) -> Model:
+        """Trains a "hazard", "fixed_horizon" or "ipcw" model on the whole study, unless the checks refuse.
+
+        `estimator` is "linear" (the default), "boosted" or any scikit-learn classifier. `censoring` says
+        whether label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of
+        `width`. `sample` is the share of subjects to train on.
+        """
+        from atrisk._models.fitting import Recipe, fit_for_use
+        from atrisk.checks import refuse_unsafe_training
+
+        estimator = "linear" if estimator is None else estimator
+        recipe = Recipe(construction, self.horizon_or_default(horizon), estimator, censoring, curve_to, width)
+        doubts = refuse_unsafe_training(self, recipe.horizon)
+        model = fit_for_use(self.sampled(sample), recipe)
+        model.card.notes.extend(doubts)
+        _warn(model.card.notes)
+        return model
+
+    def backtest(
+        self,
+        horizon: float | None = None,
+        constructions: Sequence[str] | None = None,
+        estimators: Sequence[Estimator] | None = None,
+        *,
+        splits: int = 1,
+        split_date: object = None,
+        censoring: Censoring = "auto",
+        curve_to: float | None = None,
+        sample: float | None = None,
+        on_step: Callable[[str], None] = lambda step: None,
+    ) -> Backtest:
+        """Trains candidates on the study as it stood earlier, tests them on later spells, refits the best.
+
+        By default the candidates are all three constructions, each linear and boosted. `split_date` is
+        the last day of training, or a list of them.
+        """
+        from atrisk._models.backtest import candidates, run_backtest
+        from atrisk.checks import refuse_unsafe_training
+
+        recipes = candidates(self.horizon_or_default(horizon), constructions, estimators, censoring, curve_to)
+        on_step("Checking the study")
+        doubts = refuse_unsafe_training(self, recipes[0].horizon)
+        result = run_backtest(self.sampled(sample), recipes, splits, on_step, split_date)
+        result.notes.extend(doubts)
+        result.model.card.notes.extend(doubts)
+        _warn(result.notes)
+        return result
+
+    def predictions(
+        self, model: Model, horizon: float | None = None, name: str | None = None
+    ) -> pd.DataFrame:
+        """spell_id, model, horizon and risk for every usable spell, as `evaluate` takes them."""
+        from atrisk._models.predictions import predict_study
+
+        return predict_study(self.with_features_of(model), model, horizon, name)
+
+    def censoring_model(self, horizon: float | None = None) -> AbstractContextManager[Banded[Self]]:
+        """In a `with` block, gives the `study` and `weights_by` for weights that depend on the features."""
+        from atrisk._models.censoring import censoring_bands
+
+        return censoring_bands(self, self.feature_columns, self.horizon_or_default(horizon), "features")
+
+    def score(
+        self,
+        model: Model,
+        horizon: float | None = None,
+        as_of: object = None,
+        on_step: Callable[[str], None] = lambda step: None,
+        *,
+        name: str | None = None,
+        force: bool = False,
+    ) -> ScoreRun:
+        """Writes the risk of each spell still at risk on `as_of` to `<study>_scores`.
+
+        It replaces only the rows of that date and horizon. With a `name` they are a challenger's, beside
+        the main model's. `force` scores even if a feature looks broken.
+        """
+        from atrisk._scoring.run import score_study
+
+        run = score_study(self.with_features_of(model), model, horizon, as_of, name, force, on_step)
+        _warn(run.notes)
+        return run
+
+    def _repr_html_(self) -> str:
+        from atrisk._display import study_html
+
+        return study_html(self)
+
+
+def _warn(notes: Iterable[str]) -> None:
+    for note in notes:
+        warnings.warn(note, AtriskWarning, stacklevel=3)

@@ -1,0 +1,202 @@
+"""`atrisk audit`: a file or a model, as someone at the command line names its columns."""
+
+import json
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from atrisk import _contract as contract
+from atrisk._files import FileOptions, read_table
+from atrisk.checks._labels import audit, label_rates
+from atrisk.errors import AtriskError
+from atrisk.warehouse import Warehouse
+from atrisk.warehouse._names import sql_name
+
+#: Columns that nobody named are scanned as possible features, up to this many columns and values.
+MOST_SCANNED_COLUMNS = 50
+MOST_SCANNED_VALUES = 10_000_000
+
+_USUAL_HORIZON = {"hour": 24, "day": 90, "week": 12, "month": 12, "year": 1}
+
+
+@dataclass(frozen=True)
+class AuditRequest:
+    label: str
+    origin: str
+    as_of: date
+    unit: str = "day"
+    horizon: float | None = None
+    event: str | None = None
+    weight: str | None = None
+    subject: str | None = None
+    features: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+    timezone: str = "UTC"
+
+    def renamed(self, names: dict[str, str]) -> "AuditRequest":
+        changes: dict[str, Any] = {
+            field: names.get(getattr(self, field), getattr(self, field))
+            for field in ("label", "origin", "event", "weight", "subject")
+        } | {
+            field: tuple(dict.fromkeys(names.get(name, name) for name in getattr(self, field)))
+            for field in ("features", "group_by")
+        }
+        return replace(self, **changes)
+
+    @property
+    def columns(self) -> list[str]:
+        named = [
+            self.label,
+            self.origin,
+            self.event,
+            self.weight,
+            self.subject,
+            *self.features,
+            *self.group_by,
+        ]
+        return [name for name in named if name]
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    findings: pd.DataFrame
+    rates: pd.DataFrame
+    model: str  # a dbt model that builds the right label
+    notes: list[str]
+
+
+def audit_file(path: Path, request: AuditRequest, options: FileOptions | None = None) -> AuditResult:
+    kinds: dict[Any, Any] = dict.fromkeys([*request.features, *request.group_by], "auto") | {
+        request.subject: "text",
+        request.weight: "number",
+        request.event: "time",
+        request.origin: "time",
+        request.label: "flag",
+    }
+    kinds.pop(None, None)
+    table = read_table(
+        path,
+        kinds,
+        options,
+        others=not request.features,
+        as_of=request.as_of,
+        timezone=request.timezone,
+        unit=request.unit,
+    )
+    warehouse, source = Warehouse.in_memory(), f"ref({_literal(sql_name(path.stem, []))})"
+    result = _audit(warehouse, warehouse.kept(table.data), source, request.renamed(table.names))
+    return replace(result, notes=table.notes + result.notes)
+
+
+def audit_model(warehouse: Warehouse, name: str, request: AuditRequest) -> AuditResult:
+    """Each of the request's columns is one of the model's, or else a SQL expression."""
+    quoted = {column: _quoted(warehouse, column) for column in warehouse.model_columns(name)}
+    source = warehouse.graph[name].reference
+    return _audit(warehouse, warehouse.relation(name), source, request.renamed(quoted))
+
+
+def _audit(warehouse: Warehouse, relation: str, source: str, request: AuditRequest) -> AuditResult:
+    shared: dict[str, Any] = {
+        "label": request.label,
+        "origin": request.origin,
+        "as_of": request.as_of.isoformat(),
+        "unit": request.unit,
+        "weight": request.weight,
+        "timezone": request.timezone,
+    }
+    rates = label_rates(warehouse, relation, **shared)
+    schema = warehouse.schema_of(relation)
+    others = [] if request.features else _possible_features(warehouse, schema, request)
+    most = min(MOST_SCANNED_COLUMNS, MOST_SCANNED_VALUES // max(1, int(rates["n"].sum())))
+    notes = []
+    if others[most:]:
+        notes.append(
+            f"{len(others[most:])} columns were not scanned for leaks. Name features with --feature."
+        )
+    findings = audit(
+        warehouse,
+        relation,
+        **shared,
+        horizon=request.horizon,
+        event=request.event,
+        subject=request.subject,
+        features=request.features,
+        group_by=request.group_by,
+        other_columns=others[:most],
+    )
+    if rates.empty:
+        reasons = findings["message"][findings["signature"] == "unusable_rows"]
+        raise AtriskError("No row can be audited. " + next(iter(reasons), "The table is empty."))
+    return AuditResult(
+        findings,
+        rates,
+        _right_model(source, _unique_id(warehouse, relation, schema, request), request),
+        notes,
+    )
+
+
+def _quoted(warehouse: Warehouse, name: str) -> str:
+    """The name as it is, if SQL reads it so."""
+    return name if name == sql_name(name, []) else warehouse.quote(name)
+
+
+def _is_id(name: str) -> bool:
+    return name.lower() == "id" or name.lower().endswith(("_id", "_key")) or name.endswith(("Id", "ID"))
+
+
+def _possible_features(warehouse: Warehouse, schema: pa.Schema, request: AuditRequest) -> list[str]:
+    flat = (field.name for field in schema if not pa.types.is_nested(field.type))
+    names = [
+        _quoted(warehouse, name)
+        for name in contract.feature_columns(warehouse, flat)
+        if not _is_id(name) and name != "horizon"
+    ]
+    return [name for name in names if name.lower() not in map(str.lower, request.columns)]
+
+
+def _unique_id(warehouse: Warehouse, relation: str, schema: pa.Schema, request: AuditRequest) -> str:
+    """The first id that tells the rows apart, or else a row number."""
+    ids = [request.subject] if request.subject else []
+    for column in ids + [_quoted(warehouse, name) for name in schema.names if _is_id(name)][:3]:
+        if warehouse.query(f"select count(distinct {column}) = count(*) as is_key from {relation}").iloc[
+            0, 0
+        ]:
+            return column
+    return f"row_number() over (order by {', '.join([*ids, request.origin])})"
+
+
+def _right_model(source: str, key: str, request: AuditRequest) -> str:
+    arguments = {
+        "id": key,
+        "origin": request.origin,
+        "event": request.event or "event_at",
+        "as_of": request.as_of.isoformat(),
+        "unit": request.unit,
+        "subject": request.subject if request.subject != key else None,
+        "timezone": request.timezone if request.timezone != "UTC" else None,
+    }
+    comments = ["Read from a table that has every row, the young and event-free ones too."]
+    if not request.event:
+        comments.append("Replace event_at with the column that holds the time of the event.")
+    if not request.horizon:
+        comments.append(f"Choose the horizon, in {request.unit}s.")
+    lines = [
+        *(f"-- {comment}" for comment in comments),
+        "with spells as (",
+        "    {{ atrisk.spells(",
+        f"        {source},",
+        *(f"        {name}={_literal(value)}," for name, value in arguments.items() if value),
+        "    ) }}",
+        ")",
+        "",
+        f'{{{{ atrisk.labels("spells", horizon={request.horizon or _USUAL_HORIZON[request.unit]:.15g}) }}}}',
+    ]
+    return "\n".join(lines)
+
+
+def _literal(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

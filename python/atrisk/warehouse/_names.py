@@ -1,0 +1,42 @@
+"""Column names: matching what a user typed, and making them safe in SQL."""
+
+import functools
+import unicodedata
+from collections.abc import Collection
+
+MAX_NAME_LENGTH = 56  # Postgres cuts names at 63 bytes; this leaves room for a suffix
+
+
+def match_key(name: str) -> str:
+    """The same for `Signed Up`, `signed_up` and `SignedUp`."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(filter(str.isalnum, folded)) or folded.strip()
+
+
+def sql_name(name: str, taken: Collection[str] = ()) -> str:
+    """A lower-case name that needs no quotes and is not among `taken`."""
+    from slugify import slugify
+
+    stem = slugify(name, separator="_", max_length=MAX_NAME_LENGTH) or "unnamed"
+    if stem[0].isdigit():
+        stem = f"c_{stem}"
+    if stem in reserved_words():
+        stem += "_"
+    candidate, number = stem, 1
+    while candidate in taken:
+        number += 1
+        candidate = f"{stem.rstrip('_')}_{number}"
+    return candidate
+
+
+@functools.cache
+def reserved_words() -> frozenset[str]:
+    import duckdb
+
+    query = (
+        "select keyword_name from duckdb_keywords() where keyword_category in ('reserved', 'type_function')"
+    )
+    with duckdb.connect() as connection:
+        words = {word for (word,) in connection.execute(query).fetchall()}
+    # Other engines reserve these, or read them as a function call.
+    return frozenset(words | {"user", "current_date", "current_time", "current_user", "grant"})
