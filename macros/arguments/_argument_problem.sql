@@ -52,6 +52,20 @@
     {% elif kind == "column" %}
         {% set ok = text and atrisk._column(value) %}
         {% set wanted = "a column, or an expression named with `as`" %}
+    {% elif kind == "values" %}
+        {% set ok = (
+            value is mapping
+            and atrisk._all_of_kind(value.keys() | list, "text", 0, 20)
+            and atrisk._all_of_kind(value.values() | list, "literals", 0, 20)
+        ) %}
+        {% set wanted = "up to 20 columns, each with up to 100 values, such as {'topic': ['billing', 'bug']}" %}
+    {% elif kind == "literals" %}
+        {% set ok, wanted = atrisk._all_of_kind(items, "literal", 1, 100), "a list of values" %}
+    {% elif kind == "literal" %}
+        {% set ok, wanted = (
+            text or value is boolean or atrisk._is_number(value),
+            "a text or a number",
+        ) %}
     {% elif kind == "causes" %}
         {% set ok = (
             value is mapping
@@ -93,7 +107,8 @@
     {{
         return(
             value is defined
-            and modules.re.fullmatch(atrisk._date_pattern(), value | string) is not none
+            and modules.re.fullmatch(atrisk._date_patterns() | join("|"), value | string)
+            is not none
         )
     }}
 {% endmacro %}

@@ -68,29 +68,3 @@
         )
     }}
 {% endmacro %}
-
-{# "a.group_1, a.group_2" #}
-{% macro _qualified(table, keys) -%}
-    {% for key in keys %} {{ table }}.{{ key }}{{ ", " if not loop.last }}{% endfor %}
-{%- endmacro %}
-
-{# A join condition under which NULL is a group like any other. #}
-{% macro _matching(left, right, keys) -%}
-    {% for key in keys -%}
-        {{ atrisk._same(left ~ "." ~ key, right ~ "." ~ key) }} {{ "and " if not loop.last }}
-    {%- endfor %}
-{%- endmacro %}
-
-{# A select with one row for each distinct number. #}
-{% macro _numbers(values, name) -%}
-    {% set listed = values if atrisk._is_list(values) else [values] -%}
-    select {{ atrisk._double(name) }} as {{ name }}
-    from (values ({{ listed | unique | sort | join("), (") }})) as listed({{ name }})
-{%- endmacro %}
-
-{# The `order by` of a finished estimate: its groups, then `columns`. #}
-{% macro _ordered(groups, columns=[]) -%}
-    {% if groups.names or columns %}
-        order by {{ (groups.names + columns) | join(" nulls last, ") }} nulls last
-    {% endif %}
-{%- endmacro %}

@@ -22,47 +22,59 @@
             "accept": (accept, [accept]),
         },
     ) and atrisk._valid_acceptances(accept) %}
-        {% if sources and features is none %}
+        {{
+            atrisk._laid_out(
+                atrisk._study_checks_query(
+                    spells, horizon, features, sources, columns, weights_by, only, accept
+                )
+            )
+        }}
+    {% endif %}
+{% endmacro %}
+
+{% macro _study_checks_query(
+    spells, horizon, features, sources, columns, weights_by, only, accept
+) %}
+    {% if sources and features is none %}
+        {% do atrisk._refuse(
+            "study_checks",
+            "`sources` names the sources of a feature model. Pass that model as `features`.",
+        ) %}
+    {% endif %}
+    {% set topics = [
+        "rows",
+        "leaks",
+        "outcome_feed",
+        "feature_feeds",
+        "follow_up",
+        "weights",
+        "dropout",
+        "columns",
+    ] %}
+    {% set facts, findings = [], [] %}
+    {% for topic in only or topics %}
+        {% if topic in topics %}
+            {% set checks = atrisk._topic_checks(
+                topic, spells, horizon, features, sources, columns, weights_by, accept
+            ) %}
+            {% do facts.append(
+                "("
+                ~ (checks.facts or "select 1 as no_" ~ topic)
+                ~ "\n) as "
+                ~ topic
+                ~ "_facts"
+            ) %}
+            {% do findings.extend(atrisk._with_acceptances(checks.findings, accept)) %}
+        {% else %}
             {% do atrisk._refuse(
                 "study_checks",
-                "`sources` names the sources of a feature model. Pass that model as `features`.",
+                "`only` cannot hold '" ~ topic ~ "'. Use any of: " ~ topics
+                | join(", ") ~ ".",
             ) %}
         {% endif %}
-        {% set topics = [
-            "rows",
-            "leaks",
-            "outcome_feed",
-            "feature_feeds",
-            "follow_up",
-            "weights",
-            "dropout",
-            "columns",
-        ] %}
-        {% set facts, findings = [], [] %}
-        {% for topic in only or topics %}
-            {% if topic in topics %}
-                {% set checks = atrisk._topic_checks(
-                    topic, spells, horizon, features, sources, columns, weights_by, accept
-                ) %}
-                {% do facts.append(
-                    "("
-                    ~ (checks.facts or "select 1 as no_" ~ topic)
-                    ~ "\n) as "
-                    ~ topic
-                    ~ "_facts"
-                ) %}
-                {% do findings.extend(atrisk._with_acceptances(checks.findings, accept)) %}
-            {% else %}
-                {% do atrisk._refuse(
-                    "study_checks",
-                    "`only` cannot hold '" ~ topic ~ "'. Use any of: " ~ topics
-                    | join(", ") ~ ".",
-                ) %}
-            {% endif %}
-        {% endfor %}
-        select *
-        from ({{ atrisk._findings(facts | join(" cross join "), findings) }}) as study_checks
-    {% endif %}
+    {% endfor %}
+    select *
+    from ({{ atrisk._findings(facts | join(" cross join "), findings) }}) as study_checks
 {% endmacro %}
 
 {# Each is called by name, since that is how dbt finds the macros that a generic test needs. #}

@@ -1,8 +1,8 @@
-{# Matches the ISO dates that exist, so that no engine is asked to cast February 30. #}
-{% macro _date_pattern() %}
+{# Patterns for the ISO dates that exist, so that no engine is asked to cast February 30. #}
+{% macro _date_patterns() %}
     {% set any_year = "(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31" %}
     {% set leap_year = "[1-9][0-9](0[48]|[2468][048]|[13579][26])|([2468][048]|[13579][26])00" %}
-    {{ return("([1-9][0-9]{3}-(" ~ any_year ~ ")|(" ~ leap_year ~ ")-02-29)") }}
+    {{ return(["[1-9][0-9]{3}-(" ~ any_year ~ ")", "(" ~ leap_year ~ ")-02-29"]) }}
 {% endmacro %}
 
 {# "date", "naive", "zoned" or "unreadable"; NULL for a missing value. Only ISO text is read. #}
@@ -18,7 +18,11 @@
                 case
                     when {{ text }} = ''
                     then null
-                    when not {{ atrisk._matches(text, atrisk._date_pattern() ~ ".*") }}
+                    when
+                        {% for pattern in atrisk._date_patterns() %}
+                            {{ "and" if not loop.first }}
+                            not {{ atrisk._matches(text, pattern ~ ".*") }}
+                        {% endfor %}
                     then 'unreadable'
                     when length({{ text }}) = 10
                     then 'date'
@@ -52,34 +56,40 @@
     NAME_kind, NAME_at (local to `zone`, which is SQL) and NAME_utc. A date reads as its midnight.
 #}
 {% macro _read_times(relation, names, zone) -%}
+    {% set kinds, values = [], [] -%}
+    {% for name in names -%}
+        {% set given = name ~ "_given" -%}
+        {% do kinds.append(atrisk._time_kind(given) ~ " as " ~ name ~ "_kind") -%}
+        {% set value -%}
+            case
+                when {{ name }}_kind in ('date', 'naive') then {{ atrisk._naive(given) }}
+                when {{ name }}_kind = 'zoned' then {{ atrisk._zoned_in_utc(given) }}
+            end as {{ name }}_read
+        {%- endset -%}
+        {% do values.append(value) -%}
+    {% endfor -%}
     select
         *
         {%- for name in names %}
-            {%- set naive, zoned = atrisk._naive(name ~ "_given"), atrisk._zoned_in_utc(
-                name ~ "_given"
-            ) %},
+            {%- set read = name ~ "_read" %},
             case
-                when {{ name }}_kind in ('date', 'naive')
-                then {{ naive }}
                 when {{ name }}_kind = 'zoned'
-                then {{ atrisk._to_local(zoned, zone) }}
+                then {{ atrisk._to_local(read, zone) }}
+                else {{ read }}
             end as {{ name }}_at,
             case
-                when {{ name }}_kind in ('date', 'naive')
-                then {{ atrisk._to_utc(naive, zone) }}
-                when {{ name }}_kind = 'zoned'
-                then {{ zoned }}
+                when {{ name }}_kind = 'zoned' then {{ read }} else {{ atrisk._to_utc(read, zone) }}
             end as {{ name }}_utc
         {%- endfor %}
     from
         (
-            select
-                *
-                {%- for name in names %}
-                    , {{ atrisk._time_kind(name ~ "_given") }} as {{ name }}_kind
-                {% endfor %}
-            from {{ relation }} {{ atrisk._compute_once() }}
-        ) as kinds {{ atrisk._compute_once() }}
+            select *, {{ values | join(", ") }}
+            from
+                (
+                    select *, {{ kinds | join(", ") }}
+                    from {{ relation }} {{ atrisk._compute_once() }}
+                ) as kinds {{ atrisk._compute_once() }}
+        ) as read_values {{ atrisk._compute_once() }}
 {%- endmacro %}
 
 {# Whether a time from `_read_times` was given but could not be read. #}

@@ -9,3 +9,6 @@
 {% macro default___lookup_join() %} {{ return("left join") }} {% endmacro %}
 
 {% macro postgres___lookup_join() %} {{ return("full join") }} {% endmacro %}
+
+{# Drops the rows that a `_lookup_join` added, in a form that does not let Postgres fall back to a left join. #}
+{% macro _is_present(column) -%} ({{ column }} is null) is false {%- endmacro %}

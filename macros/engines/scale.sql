@@ -1,12 +1,17 @@
 {#
     A select of `relation` that adds COLUMN_so_far, the running total within `keys`, for each of
     `columns`. `order` is a number that is 0 or more, and may have as many values as there are spells.
+    Give a `scale` if the values times it are whole numbers.
 #}
-{% macro _running_totals(relation, keys, order, columns) %}
-    {{ return(adapter.dispatch("_running_totals", "atrisk")(relation, keys, order, columns)) }}
+{% macro _running_totals(relation, keys, order, columns, scale=none) %}
+    {{
+        return(
+            adapter.dispatch("_running_totals", "atrisk")(relation, keys, order, columns, scale)
+        )
+    }}
 {% endmacro %}
 
-{% macro default___running_totals(relation, keys, order, columns) -%}
+{% macro default___running_totals(relation, keys, order, columns, scale) -%}
     select
         *
         {%- for column in columns %}
@@ -15,8 +20,56 @@
     from {{ relation }}
 {%- endmacro %}
 
+{# Whole numbers can be summed in one sequence across all keys, since what came before subtracts exactly. #}
+{% macro duckdb___running_totals(relation, keys, order, columns, scale) -%}
+    {% if not scale %}
+        {{ return(atrisk.default___running_totals(relation, keys, order, columns, scale)) }}
+    {% endif -%}
+    {% set whole = "%s" if scale == 1 else "cast(%s * " ~ scale ~ " as hugeint)" -%}
+    select
+        * exclude (is_first, {{ columns | join("_total, ") }}_total)
+        {%- for column in columns %}
+            ,
+            cast(
+                {{ column }}_total - last_value(
+                    case
+                        when is_first then {{ column }}_total - {{ whole | replace("%s", column) }}
+                    end ignore nulls
+                ) over (rows unbounded preceding) as {{ "bigint" if scale == 1 else "double" }}
+            ) {{ "/ " ~ scale if scale != 1 }} as {{ column }}_so_far
+        {%- endfor %}
+    from
+        (
+            select
+                *,
+                {% for key in keys %}
+                    {{ "or" if not loop.first }} {{ key }} is distinct from lag({{ key }}) over ()
+                {% endfor %} as is_first
+                {%- for column in columns %}
+                    ,
+                    sum({{ whole | replace("%s", column) }}) over (
+                        rows unbounded preceding
+                    ) as {{ column }}_total
+                {%- endfor %}
+            from {{ atrisk._sorted(relation, keys, order) }}
+        )
+{%- endmacro %}
+
+{# The same for whole numbers, under many keys that are never NULL. #}
+{% macro _running_counts(relation, keys, order, columns) %}
+    {{ return(adapter.dispatch("_running_counts", "atrisk")(relation, keys, order, columns)) }}
+{% endmacro %}
+
+{% macro default___running_counts(relation, keys, order, columns) %}
+    {{ return(atrisk.default___running_totals(relation, keys, order, columns, 1)) }}
+{% endmacro %}
+
+{% macro duckdb___running_counts(relation, keys, order, columns) %}
+    {{ return(atrisk.duckdb___running_totals(relation, keys, order, columns, 1)) }}
+{% endmacro %}
+
 {# One task sorts a whole partition, so sort within buckets a thousandth wide and add each one's offset. #}
-{% macro spark___running_totals(relation, keys, order, columns) -%}
+{% macro spark___running_totals(relation, keys, order, columns, scale) -%}
     {% set by = keys | join(", ") -%}
     with
         bucketed as (

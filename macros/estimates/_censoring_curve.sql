@@ -1,35 +1,31 @@
 {#
     The risk table with G, the Kaplan-Meier curve of censoring: uncensored_before is G(time-).
-    At a tie, events leave first, which n_censoring_risk reflects.
 #}
 {% macro _censoring_curve(relation, keys, count="1") -%}
     with
         risk_sets as ({{ atrisk._risk_table(relation, keys, count) }}),
 
+        -- At a tie, events leave before censorings.
         censorings as (
             select
                 *,
                 n_dropout + n_administrative as n_censored,
                 n_risk - n_event - n_competing as n_censoring_risk
             from risk_sets
-        ),
-
-        products as (
-            select
-                *,
-                coalesce(
-                    sum({{ atrisk._log_factor("n_censored", "n_censoring_risk") }}) over (
-                        partition by {{ keys | join(", ") }}
-                        order by time
-                        rows between unbounded preceding and 1 preceding
-                    ),
-                    0
-                ) as log_uncensored
-            from censorings
         )
 
-    select *, {{ atrisk._exp("log_uncensored") }} as uncensored_before
-    from products
+    select *, {{ atrisk._exp("coalesce(log_uncensored, 0)") }} as uncensored_before
+    from
+        (
+            select
+                *,
+                sum({{ atrisk._log_factor("n_censored", "n_censoring_risk") }}) over (
+                    partition by {{ keys | join(", ") }}
+                    order by time
+                    rows between unbounded preceding and 1 preceding
+                ) as log_uncensored
+            from censorings
+        ) as products
 {%- endmacro %}
 
 {#

@@ -1,11 +1,15 @@
 {#
     The risk table with the Kaplan-Meier curve of any event (survival) and the Aalen-Johansen curve
     of the event (incidence). `relation` is as for `_risk_table`. `totals` names more running sums,
-    which cost less here than in a step of their own.
+    which cost less here than in a step of their own. n, first_entry and last_exit describe the whole group, and
+    empty_at is the first exit that leaves nobody at risk while others have yet to enter.
 #}
 {% macro _curve(relation, keys, times=none, totals={}) -%}
-    {% set so_far = atrisk._so_far(keys) -%}
+    {% set so_far, overall = atrisk._over_time(keys), atrisk._over_time(
+        keys, "rows between unbounded preceding and unbounded following"
+    ) -%}
     with
+        -- How many are at risk at each time, and how many leave.
         risk_sets as ({{ atrisk._risk_table(relation, keys, times=times) }}),
 
         hazards as (
@@ -21,15 +25,15 @@
             from risk_sets {{ atrisk._compute_once() }}
         ),
 
+        -- The product-limit estimate, as a sum of logarithms, and its variance.
         products as (
             select
                 *,
                 sum(log_factor) {{ so_far }} as log_survival,
-                sum(hazard * per_survivor) {{ so_far }} as greenwood,
-                {% for name, sql in totals.items() %}
-                    sum({{ sql }}) {{ so_far }} as {{ name }},
+                sum(hazard * per_survivor) {{ so_far }} as greenwood
+                {%- for name, sql in totals.items() %}
+                    , sum({{ sql }}) {{ so_far }} as {{ name }}
                 {% endfor %}
-                min(case when empties then time end) {{ atrisk._overall(keys) }} as empty_at
             from hazards
         ),
 
@@ -39,13 +43,30 @@
                 {{ atrisk._exp("log_survival") }} as survival,
                 {{ atrisk._exp("log_survival - log_factor") }} as survival_before
             from products {{ atrisk._compute_once() }}
+        ),
+
+        incidences as (
+            select *, least(1, sum(survival_before * event_hazard) {{ so_far }}) as incidence
+            from survivors
+        ),
+
+        -- The stretch in which each group was observed.
+        extents as (
+            select
+                *,
+                cast(sum(n_exit) {{ overall }} as bigint) as n,
+                min(case when n_entry > 0 then time end) {{ overall }} as first_entry,
+                max(case when n_entry > 0 then time end) {{ overall }} as last_entry,
+                max(case when n_exit > 0 then time end) {{ overall }} as last_exit,
+                min(case when n_exit > 0 and n_open = 0 then time end) {{ overall }} as first_empty
+            from incidences
         )
 
     select
         *,
-        least(1, sum(survival_before * event_hazard) {{ so_far }}) as incidence,
+        case when first_empty < last_entry then first_empty end as empty_at,
         time >= first_entry and (time <= last_exit or survival = 0) as estimable
-    from survivors
+    from extents
 {%- endmacro %}
 
 {# A 95% log-log limit of a survival probability: `side` is "lower" or "upper". NULL at 0 and 1. #}

@@ -25,6 +25,7 @@
             from {{ curve }}
         ),
 
+        -- Where subjects repeat, the variance is the sum of their squared influences.
         clustered as ({{ atrisk._clustered_variance(spells, curve, keys, estimate) }}),
 
         variances as (
@@ -85,8 +86,8 @@
 
         moves as ({{ atrisk._moves("repeated", keys) }}),
 
+        -- How each entry and exit changes the influence of its subject.
         subject_steps as (
-
             select
                 {{ atrisk._qualified("moves", keys) }},
                 subject_id,

@@ -44,7 +44,7 @@
             ) as wanted
     ),
 
-    {# Leverage: how far the estimate falls for each unit of hazard at this time. #}
+    -- Leverage: how far the estimate falls for each unit of hazard at this time.
     leverages as (
         select
             *,

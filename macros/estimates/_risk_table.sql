@@ -13,17 +13,11 @@
 
 {#
     The one risk table. `relation` has `keys`, entry, duration and exit_type; each row stands for
-    `count` spells. There is a row for each entry time, each exit time and each of `times`
-    (on_grid). n, first_entry, last_entry and last_exit describe the whole group. `empties` marks an exit that leaves
-    nobody at risk while others have yet to enter.
+    `count` spells. There is a row for each entry time, each exit time and each of `times` (on_grid).
+    A select that reads nothing else may go on with `_over_time`.
 #}
 {% macro _risk_table(relation, keys, count="1", times=none) -%}
-    {% set by, exit_types = keys | join(", "), [
-        "event",
-        "competing",
-        "dropout",
-        "administrative",
-    ] -%}
+    {% set by = keys | join(", ") -%}
     with
         exit_counts as (
             select
@@ -33,19 +27,18 @@
         ),
 
         {# Both ends come from one pass, because Spark plans a CTE again for each reader. #}
+        -- Each spell once at its entry, and once at its exit.
         changes as (
             select
                 {{ by }},
                 case when is_exit = 1 then duration else entry end as time,
-                exit_type,
-                n_spells * is_exit as n_exit,
-                n_spells * (1 - is_exit) as n_entry,
-                0 as on_grid
+                case when is_exit = 1 then exit_type else 'entry' end as kind,
+                n_spells
             from exit_counts
             cross join (values (0), (1)) as ends(is_exit)
             {% if times is not none %}
                 union all
-                select {{ by }}, time, null, 0, 0, 1
+                select {{ by }}, time, 'grid', 0
                 from (select distinct {{ by }} from exit_counts) as present
                 cross join ({{ atrisk._numbers(times, "time") }}) as grid
                 where
@@ -64,37 +57,37 @@
             select
                 {{ by }},
                 time,
-                {% for exit_type in exit_types %}
+                {% for kind in ["entry", "event", "competing", "dropout", "administrative"] %}
                     cast(
-                        sum(
-                            case when exit_type = '{{ exit_type }}' then n_exit else 0 end
-                        ) as bigint
-                    ) as n_{{ exit_type }},
+                        sum(case kind when '{{ kind }}' then n_spells else 0 end) as bigint
+                    ) as n_{{ kind }},
                 {% endfor %}
-                cast(sum(n_exit) as bigint) as n_exit,
-                cast(sum(n_entry) as bigint) as n_entry,
-                max(on_grid) = 1 as on_grid
+                count(case kind when 'grid' then 1 end) > 0 as on_grid,
+                cast(sum(case kind when 'entry' then 0 else n_spells end) as bigint) as n_exit
             from changes
             group by {{ by }}, time
-        ),
-
-        totals as (
-            select
-                *,
-                cast(sum(n_entry - n_exit) {{ atrisk._so_far(keys) }} as bigint) as n_open,
-                cast(sum(n_exit) {{ atrisk._overall(keys) }} as bigint) as n,
-                min(case when n_entry > 0 then time end) {{ atrisk._overall(keys) }} as first_entry,
-                max(case when n_entry > 0 then time end) {{ atrisk._overall(keys) }} as last_entry,
-                max(case when n_exit > 0 then time end) {{ atrisk._overall(keys) }} as last_exit
-            from steps
         )
 
-    {# A late entrant is at risk only after its entry; entry 0 includes time 0. #}
-    select
-        *,
-        n_open + n_exit - case when time > 0 then n_entry else 0 end as n_risk,
-        n_exit > 0 and n_open = 0 and time < last_entry as empties
-    from totals
+    -- A late entrant is at risk only after its entry. Entry 0 includes time 0.
+    select *, n_open + n_exit - case when time > 0 then n_entry else 0 end as n_risk
+    from
+        (
+            select *, cast(sum(n_entry - n_exit) {{ atrisk._over_time(keys) }} as bigint) as n_open
+            from {{ atrisk._sorted("steps", keys, "time") if keys == ["group_all"] else "steps" }}
+        ) as totals
+{%- endmacro %}
+
+{# `over` for a running total along the risk table. With no groups it is one sequence, which is faster. #}
+{% macro _over_time(keys, frame="rows unbounded preceding") -%}
+    over (
+        {{
+            (
+                atrisk._in_turn(keys, "time")
+                if keys == ["group_all"]
+                else "partition by " ~ keys | join(", ") ~ " order by time"
+            )
+        }} {{ frame }}
+    )
 {%- endmacro %}
 
 {# One factor of a product-limit curve, as a logarithm. `_exp` of any sum that holds -1000 is 0. #}

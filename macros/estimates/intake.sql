@@ -22,176 +22,197 @@
             "group_by": (group_by, "columns"),
         },
     ) %}
-        {% set groups = atrisk._groups(
-            "intake",
-            group_by,
-            ["line", "topic", "question", "answer", "value", "answered"],
-        ) %}
-        {% set lines = atrisk._intake_lines(
-            horizon,
-            event_name,
-            origin_name,
-            dropout_meaning,
-            independence,
-            reporting_delay,
-        ) %}
-        {% set keys, at_horizon = groups.aliases, atrisk._double(horizon) %}
-        select *
-        from
-            (
-                with
-                    study as {{ atrisk._inlined() }} (
-                        select
-                            subject_id,
-                            repeats,
-                            entry,
-                            duration,
-                            followup,
-                            exit_type,
-                            cause,
-                            excluded,
-                            unit,
-                            as_of {{ groups.read }}
-                        from {{ spells }}
-                    ),
-
-                    counts as (
-                        select
-                            {{ groups.list }},
-                            max(unit) as unit,
-                            max(as_of) as as_of,
-                            count(*) as n_rows,
-                            count(duration) as n_usable,
-                            count(followup) as n_followed
-                            {%- for name, condition in {
-                                "event": "exit_type = 'event'",
-                                "competing": "exit_type = 'competing'",
-                                "dropout": "exit_type = 'dropout'",
-                                "administrative": "exit_type = 'administrative'",
-                                "late": "entry > 0",
-                                "immature": "followup < " ~ at_horizon,
-                                "at_horizon": "entry < "
-                                ~ at_horizon
-                                ~ " and duration >= "
-                                ~ at_horizon,
-                                "left_early": "exit_type = 'dropout' and duration < "
-                                ~ at_horizon,
-                            }.items() %}
-                                , count(case when {{ condition }} then 1 end) as n_{{ name }}
-                            {%- endfor %}
-                        from study
-                        group by {{ groups.list }}
-                    ),
-
-                    summary as ({{ atrisk.survival_summary("study", horizon, keys) }}),
-
-                    sensitivity as (
-                        select
-                            {{ groups.list }},
-                            max(case when incidence is not null then note end) as rate_note,
-                            max(case when incidence is null then note end) as why_no_rate
-                            {%- for scenario in ["best", "independent", "worst"] %}
-                                ,
-                                max(
-                                    case when scenario = '{{ scenario }}' then incidence end
-                                ) as {{ scenario }}
-                            {%- endfor %}
-                        from
-                            (
-                                {{ atrisk.dropout_sensitivity("study", [1], keys, [horizon]) }}
-                            ) as scenarios
-                        group by {{ groups.list }}
-                    ),
-
-                    facts as (
-                        select
-                            counts.*,
-                            median,
-                            median_lower,
-                            median_upper,
-                            rmst,
-                            rmst_se,
-                            rate_note,
-                            why_no_rate,
-                            trim(
-                                replace(
-                                    replace(
-                                        replace(summary.note, 'The median is not reached.', ''),
-                                        'Nobody was observed as long as tau.',
-                                        ''
-                                    ),
-                                    'Nobody was observed as early as tau.',
-                                    ''
-                                )
-                            ) as median_note,
-                            best,
-                            independent,
-                            worst
-                        from counts
-                        left join summary on {{ atrisk._matching("counts", "summary", keys) }}
-                        left join
-                            sensitivity
-                            on {{ atrisk._matching("counts", "sensitivity", keys) }} {{ atrisk._compute_once() }}
-                    ),
-
-                    exclusions as (
-                        select
-                            {{ groups.list }},
-                            excluded,
-                            count(*) as n_excluded,
-                            row_number() over (
-                                partition by {{ groups.list }} order by excluded nulls last
-                            ) as step,
-                            sum(count(*)) over (partition by {{ groups.list }}) - sum(
-                                count(*)
-                            ) {{ atrisk._so_far(keys, "excluded nulls last") }} as n_kept
-                        from study
-                        group by {{ groups.list }}, excluded
-                    ),
-
-                    answers as (
-                        select
-                            {{ groups.list }},
-                            cast(line as int) as line
-                            {%- for field in ["topic", "question", "answer", "value"] %}
-                                ,
-                                case
-                                    line
-                                    {% for line in lines %}
-                                        when {{ loop.index }} then {{ line[field] }}
-                                    {% endfor %}
-                                end as {{ field }}
-                            {%- endfor %}
-                        from facts
-                        cross join
-                            (
-                                {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
-                            ) as numbered
-                        union all
-                        select
-                            {{ groups.list }},
-                            cast({{ lines | length }} + step as int),
-                            'exclusion',
-                            'How many rows are left without ' || excluded || '?',
-                            {{
-                                atrisk._sentence(
-                                    "{} left, and {} taken out.", "n_kept", "n_excluded"
-                                )
-                            }},
-                            {{ atrisk._double("n_kept") }}
-                        from exclusions
-                        where excluded is not null
-                    )
-
-                select
-                    {{ groups.lead }} line,
-                    topic,
-                    question,
-                    coalesce(answer, 'Unanswered.') as answer,
-                    value,
-                    answer is not null as answered
-                from answers
-            ) as intake
-            {{ atrisk._ordered(groups, ["line"]) }}
+        {{
+            atrisk._laid_out(
+                atrisk._intake_query(
+                    spells,
+                    horizon,
+                    event_name,
+                    origin_name,
+                    dropout_meaning,
+                    independence,
+                    reporting_delay,
+                    group_by,
+                )
+            )
+        }}
     {% endif %}
+{% endmacro %}
+
+{% macro _intake_query(
+    spells,
+    horizon,
+    event_name,
+    origin_name,
+    dropout_meaning,
+    independence,
+    reporting_delay,
+    group_by
+) %}
+    {% set groups = atrisk._groups(
+        "intake",
+        group_by,
+        ["line", "topic", "question", "answer", "value", "answered"],
+    ) %}
+    {% set lines = atrisk._intake_lines(
+        horizon,
+        event_name,
+        origin_name,
+        dropout_meaning,
+        independence,
+        reporting_delay,
+    ) %}
+    {% set keys, at_horizon = groups.aliases, atrisk._double(horizon) %}
+    select *
+    from
+        (
+            with
+                study as {{ atrisk._inlined() }} (
+                    select
+                        subject_id,
+                        repeats,
+                        entry,
+                        duration,
+                        followup,
+                        exit_type,
+                        cause,
+                        excluded,
+                        unit,
+                        as_of {{ groups.read }}
+                    from {{ spells }}
+                ),
+
+                counts as (
+                    select
+                        {{ groups.list }},
+                        max(unit) as unit,
+                        max(as_of) as as_of,
+                        count(*) as n_rows,
+                        count(duration) as n_usable,
+                        count(followup) as n_followed
+                        {%- for name, condition in {
+                            "event": "exit_type = 'event'",
+                            "competing": "exit_type = 'competing'",
+                            "dropout": "exit_type = 'dropout'",
+                            "administrative": "exit_type = 'administrative'",
+                            "late": "entry > 0",
+                            "immature": "followup < " ~ at_horizon,
+                            "at_horizon": "entry < "
+                            ~ at_horizon
+                            ~ " and duration >= "
+                            ~ at_horizon,
+                            "left_early": "exit_type = 'dropout' and duration < "
+                            ~ at_horizon,
+                        }.items() %}
+                            , count(case when {{ condition }} then 1 end) as n_{{ name }}
+                        {%- endfor %}
+                    from study
+                    group by {{ groups.list }}
+                ),
+
+                summary as ({{ atrisk.survival_summary("study", horizon, keys) }}),
+
+                sensitivity as (
+                    select
+                        {{ groups.list }},
+                        max(case when incidence is not null then note end) as rate_note,
+                        max(case when incidence is null then note end) as why_no_rate
+                        {%- for scenario in ["best", "independent", "worst"] %}
+                            ,
+                            max(
+                                case when scenario = '{{ scenario }}' then incidence end
+                            ) as {{ scenario }}
+                        {%- endfor %}
+                    from
+                        (
+                            {{ atrisk.dropout_sensitivity("study", [1], keys, [horizon]) }}
+                        ) as scenarios
+                    group by {{ groups.list }}
+                ),
+
+                facts as (
+                    select
+                        counts.*,
+                        median,
+                        median_lower,
+                        median_upper,
+                        rmst,
+                        rmst_se,
+                        rate_note,
+                        why_no_rate,
+                        trim(
+                            replace(
+                                replace(
+                                    replace(summary.note, 'The median is not reached.', ''),
+                                    'Nobody was observed as long as tau.',
+                                    ''
+                                ),
+                                'Nobody was observed as early as tau.',
+                                ''
+                            )
+                        ) as median_note,
+                        best,
+                        independent,
+                        worst
+                    from counts
+                    left join summary on {{ atrisk._matching("counts", "summary", keys) }}
+                    left join
+                        sensitivity
+                        on {{ atrisk._matching("counts", "sensitivity", keys) }} {{ atrisk._compute_once() }}
+                ),
+
+                exclusions as (
+                    select
+                        {{ groups.list }},
+                        excluded,
+                        count(*) as n_excluded,
+                        row_number() over (
+                            partition by {{ groups.list }} order by excluded nulls last
+                        ) as step,
+                        sum(count(*)) over (partition by {{ groups.list }})
+                        - sum(count(*)) {{ atrisk._so_far(keys, "excluded nulls last") }} as n_kept
+                    from study
+                    group by {{ groups.list }}, excluded
+                ),
+
+                answers as (
+                    select
+                        {{ groups.list }},
+                        cast(line as int) as line
+                        {%- for field in ["topic", "question", "answer", "value"] %}
+                            ,
+                            case
+                                line
+                                {% for line in lines %}
+                                    when {{ loop.index }} then {{ line[field] }}
+                                {% endfor %}
+                            end as {{ field }}
+                        {%- endfor %}
+                    from facts
+                    cross join
+                        (
+                            {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
+                        ) as numbered
+                    union all
+                    select
+                        {{ groups.list }},
+                        cast({{ lines | length }} + step as int),
+                        'exclusion',
+                        'How many rows are left without ' || excluded || '?',
+                        {{ atrisk._sentence("{} left, and {} taken out.", "n_kept", "n_excluded") }},
+                        {{ atrisk._double("n_kept") }}
+                    from exclusions
+                    where excluded is not null
+                )
+
+            select
+                {{ groups.lead }} line,
+                topic,
+                question,
+                coalesce(answer, 'Unanswered.') as answer,
+                value,
+                answer is not null as answered
+            from answers
+        ) as intake
+        {{ atrisk._ordered(groups, ["line"]) }}
 {% endmacro %}

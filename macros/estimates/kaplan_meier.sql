@@ -9,88 +9,92 @@
             "given_survival_to": (given_survival_to, "time?"),
         },
     ) %}
-        {% set counts = ["n_event", "n_competing", "n_dropout", "n_administrative"] %}
-        {% set estimates = [
-            "survival",
-            "std_err",
-            "lower",
-            "upper",
-            "hazard",
-            "cumulative_hazard",
-            "incidence",
-            "naive_event_share",
-            "naive_one_minus_km",
-        ] %}
-        {% set groups = atrisk._groups(
-            "kaplan_meier", group_by, ["time", "n_risk", "note"] + counts + estimates
-        ) %}
-        {% set keys = groups.aliases %}
-        {% set totals = {
-            "cumulative_hazard": "hazard",
-            "log_event_only": atrisk._log_factor("n_event", "n_risk"),
-        } %}
-        {% for count in (["n_event"] if times is none else counts) %}
-            {% do totals.update({count ~ "_so_far": count}) %}
-        {% endfor %}
-        {# On a grid, counts and the hazard cover the stretch since the row before. #}
-        {% set previous = "over (partition by " ~ groups.list ~ " order by time)" %}
-        select *
-        from
-            (
-                with
-                    usable as {{ atrisk._inlined() }} (
-                        {{
-                            atrisk._usable_spells(
-                                spells, groups, given_survival_to=given_survival_to
-                            )
-                        }}
-                    ),
-
-                    curve as ({{ atrisk._curve("usable", keys, times, totals) }}),
-
-                    with_errors as ({{ atrisk._curve_errors("usable", "curve", keys, "survival") }})
-
-                select
-                    {{ groups.lead }} time,
-                    n_risk,
-                    {% for count in counts %}
-                        {% if times is none %} {{ count }},
-                        {% else %}
-                            cast(
-                                {{ count }}_so_far
-                                - coalesce(lag({{ count }}_so_far) {{ previous }}, 0) as bigint
-                            ) as {{ count }},
-                        {% endif %}
-                    {% endfor %}
-                    case when estimable then survival end as survival,
-                    std_err,
-                    {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
-                    {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
-                    {% if times is none %} hazard,
-                    {% else %}
-                        case
-                            when estimable
-                            then
-                                1
-                                - {{
-                                    atrisk._ratio(
-                                        "survival", "coalesce(lag(survival) " ~ previous ~ ", 1)"
-                                    )
-                                }}
-                        end as hazard,
-                    {% endif %}
-                    case when estimable then cumulative_hazard end as cumulative_hazard,
-                    case when estimable then incidence end as incidence,
-                    case
-                        when time >= first_entry then {{ atrisk._ratio("n_event_so_far", "n") }}
-                    end as naive_event_share,
-                    case
-                        when estimable then 1 - {{ atrisk._exp("log_event_only") }}
-                    end as naive_one_minus_km,
-                    {{ atrisk._curve_note(given_survival_to) }} as note
-                from with_errors
-                where {{ atrisk._reported(times) }}
-            ) as kaplan_meier
-            {{ atrisk._ordered(groups, ["time"]) }}
+        {{
+            atrisk._laid_out(
+                atrisk._kaplan_meier_query(spells, group_by, times, given_survival_to)
+            )
+        }}
     {% endif %}
+{% endmacro %}
+
+{% macro _kaplan_meier_query(spells, group_by, times, given_survival_to) %}
+    {% set counts = ["n_event", "n_competing", "n_dropout", "n_administrative"] %}
+    {% set estimates = [
+        "survival",
+        "std_err",
+        "lower",
+        "upper",
+        "hazard",
+        "cumulative_hazard",
+        "incidence",
+        "naive_event_share",
+        "naive_one_minus_km",
+    ] %}
+    {% set groups = atrisk._groups(
+        "kaplan_meier", group_by, ["time", "n_risk", "note"] + counts + estimates
+    ) %}
+    {% set keys = groups.aliases %}
+    {% set totals = {
+        "cumulative_hazard": "hazard",
+        "log_event_only": atrisk._log_factor("n_event", "n_risk"),
+    } %}
+    {% for count in (["n_event"] if times is none else counts) %}
+        {% do totals.update({count ~ "_so_far": count}) %}
+    {% endfor %}
+    {# On a grid, counts and the hazard cover the stretch since the row before. #}
+    {% set previous = "over (partition by " ~ groups.list ~ " order by time)" %}
+    select *
+    from
+        (
+            with
+                usable as {{ atrisk._inlined() }} (
+                    {{ atrisk._usable_spells(spells, groups, given_survival_to=given_survival_to) }}
+                ),
+
+                curve as ({{ atrisk._curve("usable", keys, times, totals) }}),
+
+                with_errors as ({{ atrisk._curve_errors("usable", "curve", keys, "survival") }})
+
+            select
+                {{ groups.lead }} time,
+                n_risk,
+                {% for count in counts %}
+                    {% if times is none %} {{ count }},
+                    {% else %}
+                        cast(
+                            {{ count }}_so_far
+                            - coalesce(lag({{ count }}_so_far) {{ previous }}, 0) as bigint
+                        ) as {{ count }},
+                    {% endif %}
+                {% endfor %}
+                case when estimable then survival end as survival,
+                std_err,
+                {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
+                {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
+                {% if times is none %} hazard,
+                {% else %}
+                    case
+                        when estimable
+                        then
+                            1
+                            - {{
+                                atrisk._ratio(
+                                    "survival", "coalesce(lag(survival) " ~ previous ~ ", 1)"
+                                )
+                            }}
+                    end as hazard,
+                {% endif %}
+                case when estimable then cumulative_hazard end as cumulative_hazard,
+                case when estimable then incidence end as incidence,
+                case
+                    when time >= first_entry then {{ atrisk._ratio("n_event_so_far", "n") }}
+                end as naive_event_share,
+                case
+                    when estimable then 1 - {{ atrisk._exp("log_event_only") }}
+                end as naive_one_minus_km,
+                {{ atrisk._curve_note(given_survival_to) }} as note
+            from with_errors
+            where {{ atrisk._reported(times) }}
+        ) as kaplan_meier
+        {{ atrisk._ordered(groups, ["time"]) }}
 {% endmacro %}

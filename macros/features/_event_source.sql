@@ -1,168 +1,97 @@
 {#
     The CTEs and the select that give an event source's features for each row of `cutoffs`. Times are
-    microseconds in UTC. Events between the same two window edges are merged into a slice; running
-    totals of the slices are then read at each edge.
+    microseconds in UTC. Where rows may arrive out of order, no measure subtracts or rises.
 #}
-{% macro _event_source(source, relation) -%}
-    {% set measures, all_time = atrisk._measures(source), 0 in source.windows | map(
-        attribute="number"
-    ) -%}
-    {% set latest_inputs, distinct_inputs = atrisk._inputs_of(
-        source, "last"
-    ), atrisk._inputs_of(source, "count_distinct") -%}
-    {% set running, sliding = {}, [] -%}
+{% macro _event_source(source, relation, cutoffs, owners, zone) -%}
+    {% set measures, on_timeline, trees = atrisk._measures(source.features), [], {} -%}
     {% for measure in measures -%}
-        {% if measure.subtracts or measure.windows | rejectattr("interval") | list %}
-            {% do running.update({measure.name: measure.name}) %}
-        {% endif -%}
-        {% if not measure.subtracts and measure.windows | selectattr("interval") | list %}
-            {% do sliding.append(measure) %}
+        {% if "known_given" not in source.given and (measure.subtracts or measure.rises) %}
+            {% do on_timeline.append(measure) %}
+        {% else %}
+            {% set tree = (measure.once_per or "sliding") ~ "_totals" %}
+            {% do trees.update({tree: trees.get(tree, []) + [measure]}) %}
         {% endif -%}
     {% endfor -%}
+    {% set placed = measures | selectattr("name", "eq", "last_place") | list -%}
+    {% set base = "timeline_totals" if on_timeline else cutoffs -%}
 
-    edges as ({{ atrisk._window_edges(source.windows) }}),
-
-    events as ({{ atrisk._visible_events(source, relation) }}),
-
-    slices as (
-        select
-            owner,
-            happened_by,
-            visible_by
-            {%- for measure in measures %}, {{ measure.sql }} as {{ measure.name }}{% endfor %}
-        from events
-        group by 1, 2, 3
-    ),
-
-    running_totals as (
-        select
-            owner,
-            visible_by
-            {%- for measure in measures if measure.name in running %}
-                ,
-                {% if measure.rises %} {{ measure.name }}
-                {% else %}
-                    {{ measure.combine }} ({{ measure.name }}) over (
-                        partition by owner order by visible_by
-                    ) as {{ measure.name }}
-                {% endif %}
-            {%- endfor %}
-        from slices
-    ),
-
-    owner_edges as (
-        select owner, edges.* from cutoffs inner join edges on cutoffs.cutoff = edges.cutoff
-    ),
-
-    readings as (
-        {{
-            atrisk._as_of_join(
-                "owner_edges",
-                "running_totals",
-                ["owner"],
-                "edge",
-                "visible_by",
-                ["cutoff", "window_number", "span"],
-                running,
-            )
-        }}
-    ),
-
-    {% if sliding %}
-        filled_slices as (
-            select *
-            from slices
-            where {{ sliding | map(attribute="name") | join(" is not null or ") }} is not null
-        ),
-
-        sliding_totals as ({{ atrisk._sliding_totals("filled_slices", sliding) }}),
-    {% endif %}
-
-    {% for input in distinct_inputs %}
-        {{ input }}_slices as (
-            select distinct owner, happened_by, visible_by, {{ input }}, 1 as n_values
-            from events
-            where {{ input }} is not null
-        ),
-
-        {{ input }}_totals as (
-            {{
-                atrisk._sliding_totals(
-                    input ~ "_slices",
-                    [{"name": "n_values", "combine": "sum"}],
-                    all_time,
-                    input,
-                )
-            }}
-        ),
-    {% endfor %}
-
-    window_totals as (
-        select
-            readings.owner,
-            readings.cutoff
-            {%- for measure in measures %}
-                {%- for window in measure.windows %}
-                    ,
-                    {% if not window.interval %}
-                        {{ atrisk._in_window(0, "readings." ~ measure.name) }}
-                    {% elif measure.subtracts %}
-                        {{ atrisk._in_window(0, "readings." ~ measure.name) }} - coalesce(
-                            {{ atrisk._in_window(window.number, "readings." ~ measure.name) }}, 0
-                        )
-                    {% else %}
-                        {{ atrisk._in_window(window.number, "sliding_totals." ~ measure.name) }}
-                    {% endif %} as {{ measure.name }}_{{ window.suffix }}
-                {%- endfor %}
-            {%- endfor %}
-            {%- for input in distinct_inputs %}
-                {%- for window in source.windows %}
-                    ,
-                    {{ atrisk._in_window(window.number, input ~ "_totals.n_values") }}
-                    as {{ input }}_distinct_{{ window.suffix }}
-                {%- endfor %}
-            {%- endfor %}
-        from
-            readings
-            {% for prefix in (["sliding"] if sliding else []) + distinct_inputs %}
-                {{ atrisk._lookup_join() }} {{ prefix }}_totals
-                on readings.owner = {{ prefix }}_totals.owner
-                and readings.cutoff = {{ prefix }}_totals.cutoff
-                and readings.span = {{ prefix }}_totals.span
-            {% endfor %}
-        group by 1, 2
+    -- The events that some cutoff can see.
+    events as {{ atrisk._inlined() if on_timeline and not placed }} (
+        {{ atrisk._visible_events(source, relation, owners, zone) }}
     )
 
-    select
-        window_totals.owner,
-        cutoff
-        {%- for feature in source.features %}
-            , {{ atrisk._feature_from_measures(feature) }} as {{ feature.name }}
-        {% endfor %}
-    from window_totals
-    cross join study_zone
-    {% if latest_inputs %}
-            {{ atrisk._lookup_join() }} events
-            on window_totals.owner = events.owner
-            and last_place_all = place
-        {# Drops unmatched events, in a form that does not let Postgres fall back to a left join. #}
-        where (cutoff is null) is false
+    {% if on_timeline %}
+        , timeline_totals as ({{ atrisk._timeline_totals(cutoffs, owners, "events", on_timeline) }})
     {% endif %}
+
+    {% for name, tree in trees.items() %}
+        ,
+        -- What running totals cannot give, such as a maximum or an extreme part of a sum.
+        {{ name }} as ({{ atrisk._sliding_totals(cutoffs, "events", tree) }})
+    {% endfor %}
+
+    select
+        spell_key
+        {%- for feature in source.features %}, {{ feature.sql }} as {{ feature.name }}{% endfor %}
+    from
+        (select owner_key as own_key, * from {{ base }}) as totals
+        {% for name in trees %}
+            {{ atrisk._lookup_join() }} {{ name }} using (owner_key, cutoff)
+        {% endfor %}
+        {% if placed %}
+            {{ atrisk._lookup_join() }} events
+            on own_key = events.owner_key
+            and last_place_all = place
+        {% endif %}
+    {% if on_timeline %} cross join {{ zone }} {% endif %}
+    where {{ atrisk._is_present("spell_key") }}
 {%- endmacro %}
 
-{% macro _in_window(number, value) -%}
-    max(case when window_number = {{ number }} then {{ value }} end)
-{%- endmacro %}
+{# A select of owner_key, the inputs, and when each event happened and became visible. `place` numbers an owner's events, if the latest is wanted. #}
+{% macro _visible_events(source, relation, owners, zone) -%}
+    {% set late = "known_given" in source.given -%}
+    {% set latest = (
+        source.features
+        | selectattr("aggregate", "in", ["last", "days_until"])
+        | map(attribute="input")
+        | unique
+        | list
+    ) -%}
+    with
+        dated as (
+            {{ atrisk._source_times("features_as_of", source.name, relation, source.times, zone) }}
+        ),
 
-{# The distinct inputs that a source gives to one aggregate. #}
-{% macro _inputs_of(source, aggregate) %}
-    {{
-        return(
-            source.features
-            | selectattr("aggregate", "eq", aggregate)
-            | map(attribute="input")
-            | unique
-            | list
+        timed as (
+            select
+                *,
+                {{ atrisk._micros("happened_latest") }} as happened,
+                {{
+                    atrisk._micros(
+                        "case when known_latest < happened_latest then happened_latest when happened_latest is not null then known_latest end"
+                        if late
+                        else "happened_latest"
+                    )
+                }}
+                as visible
+            from dated {{ atrisk._compute_once() }}
         )
-    }}
-{% endmacro %}
+
+    select
+        {{ (["owner_key", "happened", "visible"] + source.inputs) | join(", ") }}
+        {%- if latest %}
+            {#- The values settle what nothing else does, so that the order of the rows never matters. #}
+            {%- set order = (
+                ["happened"]
+                + (["tie_break"] if "tie_break" in source.given else [])
+                + (["known_latest"] if late else [])
+                + latest
+            ) %},
+            row_number() over (
+                partition by owner_key order by {{ order | join(" nulls first, ") }} nulls first
+            ) as place
+        {%- endif %}
+    from timed
+    inner join {{ owners }} on source_id = owner
+    where visible <= last_cutoff
+{%- endmacro %}

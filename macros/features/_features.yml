@@ -63,6 +63,16 @@ macros:
       - name: "on"
         type: str
         description: "The column of the spells that matches `id`. Default: `subject_id`."
+      - name: previous
+        type: bool
+        description: "Each limited window also gives the one before it, such as `orders_count_prev_30d`."
+      - name: per
+        type: dict[str, list[any]]
+        description: "Values of columns that each get windowed features of their own, such as `{'topic':
+          ['billing', 'bug']}`."
+      - name: days_until
+        type: list[str]
+        description: "Dates in the latest row, to count the days to from the reference time."
 
   - name: snapshot_features
     description: A source for `features_as_of` with a row for each version, such as a dbt snapshot.

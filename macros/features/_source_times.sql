@@ -3,26 +3,30 @@
     {% if interval is none -%} {{ utc }}
     {%- elif interval.unit == "hour" -%} ({{ utc }} - {{ interval.count }} * interval '1 hour')
     {%- else -%}
-        {% set local = atrisk._to_local(utc, "timezone") -%}
-        {{
-            atrisk._to_utc(
-                (
-                    atrisk._add_months(local, -interval.months)
-                    if interval.months
-                    else "(" ~ local ~ " - interval '" ~ interval.days ~ " days')"
-                ),
-                "timezone",
-            )
-        }}
+        {% set back = (
+            " - interval '"
+            ~ (interval.months or interval.days)
+            ~ (" months'" if interval.months else " days'")
+        ) -%}
+        case
+            when timezone = 'UTC'
+            then {{ utc }} {{ back }}
+            else
+                {{
+                    atrisk._change_zone(
+                        atrisk._change_zone(utc, "'UTC'", "timezone") ~ back, "timezone", "'UTC'"
+                    )
+                }}
+        end
     {%- endif %}
 {%- endmacro %}
 
 {#
     A select of a source's `relation` that adds NAME_latest for each time NAME_given: the latest
-    instant, in UTC, that it can mean. `arguments` maps each NAME to the argument that gave it.
+    instant, in UTC, that it can mean. `arguments` maps each NAME to the argument that gave it. `zone` is a relation with the timezone.
 #}
-{% macro _source_times(macro_name, source_name, relation, arguments) -%}
-    {% set zoned = "(select * from " ~ relation ~ " cross join study_zone) as zoned" -%}
+{% macro _source_times(macro_name, source_name, relation, arguments, zone) -%}
+    {% set zoned = "(select * from " ~ relation ~ " cross join " ~ zone ~ ") as zoned" -%}
     select
         *
         {%- for name, argument in arguments.items() %}

@@ -15,7 +15,10 @@
     known_at=none,
     lag=none,
     tie_break=none,
-    on="subject_id"
+    on="subject_id",
+    previous=false,
+    per={},
+    days_until=[]
 ) %}
     {% if not atrisk._valid_arguments(
         "event_features",
@@ -37,63 +40,100 @@
             "lag": (lag, "interval?"),
             "tie_break": (tie_break, "expression?"),
             "on": (on, "expression"),
+            "previous": (previous, "boolean"),
+            "per": (per, "values"),
+            "days_until": (days_until, "columns"),
         },
     ) %}
         {{ return(none) }}
     {% endif %}
 
-    {% set spans = atrisk._feature_windows(windows) %}
-    {% set given = {"source_id": id, "happened_given": at} %}
-    {% if known_at %} {% do given.update(known_given=known_at) %} {% endif %}
-    {% if tie_break and last %} {% do given.update(tie_break=tie_break) %} {% endif %}
+    {% set spans, all_time = (
+        atrisk._feature_windows(windows, previous),
+        atrisk._feature_windows(["all"])[0],
+    ) %}
+    {% set given, times = {"happened_given": at}, {"happened": "at"} %}
+    {% if known_at %}
+        {% do given.update(known_given=known_at) %} {% do times.update(known="known_at") %}
+    {% endif %}
+    {% if tie_break and (last or days_until) %}
+        {% do given.update(tie_break=tie_break) %}
+    {% endif %}
+
+    {# A subset is the start of its features' names, and the condition on its rows. #}
+    {% set subsets = [(name, none)] %}
+    {% for column, values in per.items() %}
+        {% for value in values %}
+            {% set literal = atrisk._text(value) if value is string else value | lower %}
+            {% do subsets.append((name ~ "_" ~ value, "(" ~ column ~ ") = " ~ literal)) %}
+        {% endfor %}
+    {% endfor %}
 
     {% set features, inputs = [], {} %}
-    {% for window in spans %}
-        {% do features.append(
-            {
-                "name": atrisk._feature_name([name, "count", window.suffix]),
-                "aggregate": "count",
-                "window": window,
-            }
-        ) %}
-    {% endfor %}
-    {% for aggregate, columns in {
-        "sum": sum,
-        "avg": avg,
-        "min": min,
-        "max": max,
-        "count_distinct": count_distinct,
-        "last": last,
-    }.items() %}
-        {% for text in columns %}
-            {% set column = atrisk._column(text) %}
-            {% set sql = (
-                atrisk._double(column.sql) if aggregate in ("sum", "avg") else column.sql
-            ) %}
-            {% set input = inputs.setdefault(sql, "value_" ~ (inputs | length + 1)) %}
-            {% do given.update({input: sql}) %}
-            {% for window in ([none] if aggregate == "last" else spans) %}
-                {% set parts = [name, aggregate, column.name] + (
-                    [window.suffix] if window else []
+    {% for prefix, condition in subsets %}
+        {% for aggregate, columns, within in [
+            ("count", [none], spans),
+            ("sum", sum, spans),
+            ("avg", avg, spans),
+            ("min", min, spans),
+            ("max", max, spans),
+            ("count_distinct", count_distinct, spans),
+            ("last", [] if condition else last, [none]),
+            ("days_until", [] if condition else days_until, [none]),
+            ("days_since_last", [none], [none]),
+        ] %}
+            {% for text in columns %}
+                {% set column = atrisk._column(text) if text else {"sql": "1", "name": ""} %}
+                {% set value = (
+                    atrisk._double(column.sql)
+                    if aggregate in ("sum", "avg")
+                    else column.sql
                 ) %}
-                {% do features.append(
-                    {
-                        "name": atrisk._feature_name(parts),
-                        "aggregate": aggregate,
-                        "window": window,
-                        "input": input,
-                    }
+                {% set sql = (
+                    "case when " ~ condition ~ " then " ~ value ~ " end"
+                    if condition
+                    else value
                 ) %}
+                {% set key, stem = (aggregate == "days_until") ~ sql, "value_" ~ (
+                    inputs | length + 1
+                ) %}
+                {% if (text or condition) and key not in inputs %}
+                    {% do inputs.update(
+                        {key: stem ~ ("_latest" if aggregate == "days_until" else "")}
+                    ) %}
+                    {% do given.update(
+                        {stem ~ ("_given" if aggregate == "days_until" else ""): sql}
+                    ) %}
+                    {% if aggregate == "days_until" %}
+                        {% do times.update({stem: "days_until"}) %}
+                    {% endif %}
+                {% endif %}
+                {% for window in within %}
+                    {% set parts = [prefix, aggregate, column.name, window.suffix if window] | select | list %}
+                    {% set input = inputs[key] if text or condition else none %}
+                    {% do features.append(
+                        atrisk._aggregate(
+                            {
+                                "name": atrisk._feature_name(parts),
+                                "aggregate": aggregate,
+                                "window": window or all_time,
+                                "input": input,
+                            }
+                        )
+                    ) %}
+                {% endfor %}
             {% endfor %}
         {% endfor %}
     {% endfor %}
     {% do features.append(
-        {
-            "name": atrisk._feature_name([name, "days_since_last"]),
-            "aggregate": "days_since_last",
-        }
+        atrisk._aggregate(
+            {
+                "name": atrisk._last_seen_name(name),
+                "aggregate": "last_seen_at",
+                "window": all_time,
+            }
+        )
     ) %}
-    {% do features.append({"name": atrisk._last_seen_name(name), "aggregate": "last_seen_at"}) %}
 
     {{
         return(
@@ -101,36 +141,15 @@
                 "kind": "events",
                 "name": name,
                 "relation": relation,
+                "id": id,
                 "where": where,
                 "given": given,
+                "times": times,
+                "inputs": inputs.values() | list,
                 "on": on,
                 "lag": atrisk._interval(lag) if lag else none,
-                "windows": spans,
                 "features": features,
             }
         )
     }}
-{% endmacro %}
-
-{# Each window with its suffix, its interval (none for "all") and its number (0 for "all"). #}
-{% macro _feature_windows(windows) %}
-    {% set spans = [] %}
-    {% for text in (windows if atrisk._is_list(windows) and windows | length <= 50 else [none]) %}
-        {% set interval = atrisk._interval(text) if text is string else none %}
-        {% if text == "all" %}
-            {% do spans.append({"suffix": "all", "interval": none, "number": 0}) %}
-        {% elif interval and interval.months <= 12000 %}
-            {% do spans.append(
-                {"suffix": interval.suffix, "interval": interval, "number": loop.index}
-            ) %}
-        {% else %}
-            {% do atrisk._refuse(
-                "event_features",
-                "`windows` cannot be " ~ ([windows] | string)[1:-1]
-                | truncate(80)
-                ~ ". Pass a list such as ['30 days', '6 months', 'all'], with up to 50 windows of up to 1,000 years.",
-            ) %}
-        {% endif %}
-    {% endfor %}
-    {{ return(spans) }}
 {% endmacro %}

@@ -4,106 +4,129 @@
         kwargs,
         {"spells": (spells, "relation"), "keep": (keep, "columns")},
     ) and atrisk._valid_sources(sources) %}
-        {% set kept = atrisk._kept("features_as_of", keep, atrisk._feature_names(sources)) %}
-        select *
-        from
-            (
-                with
-                    given_spells as (
-                        select
-                            spell_id,
-                            timezone
-                            {%- for source in sources %}
-                                ,
-                                {{ atrisk._id_key(source.on) }} as owner_{{ loop.index }},
-                                {{
-                                    atrisk._micros(
-                                        atrisk._moved_back("reference_utc", source.lag)
-                                    )
-                                }} as cutoff_{{ loop.index }}
-                            {%- endfor %}
-                            {{ kept.read }}
-                        from {{ spells }}
-                        where
-                            excluded is null
-                            {% if sources %}
-                                {# Postgres expects a bare equality to leave next to no rows. #}
-                                and ({{ atrisk._require_dates("features_as_of") }}) is not null
-                            {% endif %}
-                    )
-
-                    {% for source in sources %}
-                        ,
-                        given_source_{{ loop.index }} as (
-                            {% set columns %}
-                                {% for name, sql in source.given.items() %}
-                                    {{ atrisk._id_key(sql) if name == "source_id" else sql }} as {{ name }}{{ "," if not loop.last }}
-                                {% endfor %}
-                            {% endset %}
-                            {% if source.kind == "snapshot" %}
-                                {{
-                                    atrisk._with_optional(
-                                        source.relation, "dbt_is_deleted", "'False'", columns
-                                    )
-                                }}
-                            {% else %}
-                                select {{ columns }}
-                                from {{ source.relation }}
-                                {% if source.where %} where {{ source.where }}
-                                {% endif %}
-                            {% endif %}
-                        )
-                    {% endfor %}
-
-                    {% if sources %}
-                        ,
-                        study_zone as (
-                            select coalesce(max(timezone), 'UTC') as timezone from given_spells
-                        )
-                    {% endif %}
-
-                    {% for source in sources %}
-                        {% set body = (
-                            atrisk._event_source
-                            if source.kind == "events"
-                            else atrisk._snapshot_source
-                        ) %},
-                        source_{{ loop.index }} as (
-                            with
-                                cutoffs as (
-                                    select distinct
-                                        owner_{{ loop.index }} as owner,
-                                        cutoff_{{ loop.index }} as cutoff
-                                    from given_spells
-                                    where owner_{{ loop.index }} is not null
-                                ),
-
-                                {{ body(source, "given_source_" ~ loop.index) }}
-                        )
-                    {% endfor %}
-
-                select
-                    spell_id {{ kept.restore }}
-                    {%- for source in sources %}
-                        {%- set table = "source_" ~ loop.index %}
-                        {%- for feature in source.features %}
-                            ,
-                            {% if feature.aggregate in ("count", "count_distinct", "sum") -%}
-                                coalesce({{ table }}.{{ feature.name }}, 0)
-                            {%- else -%} {{ table }}.{{ feature.name }}
-                            {%- endif %} as {{ feature.name }}
-                        {%- endfor %}
-                    {%- endfor %}
-                from
-                    given_spells
-                    {% for source in sources %}
-                        {{ atrisk._lookup_join() }}
-                        source_{{ loop.index }}
-                        on given_spells.owner_{{ loop.index }} = source_{{ loop.index }}.owner
-                        and given_spells.cutoff_{{ loop.index }} = source_{{ loop.index }}.cutoff
-                    {% endfor %}
-            ) as features
+        {{ atrisk._laid_out(atrisk._features_as_of_query(spells, sources, keep)) }}
     {% endif %}
+{% endmacro %}
+
+{% macro _features_as_of_query(spells, sources, keep) %}
+    {% set kept = atrisk._kept("features_as_of", keep, atrisk._feature_names(sources)) %}
+    select *
+    from
+        (
+            with
+                -- For each source: whose rows a spell reads, and up to which microsecond in UTC.
+                given_spells as {{ atrisk._stored() if sources }} (
+                    select
+                        spell_id
+                        {%- if sources %}
+                            , {{ atrisk._row_key("spell_id") }} as spell_key, timezone
+                        {% endif %}
+                        {%- for source in sources %}
+                            ,
+                            {{ source.on }} as owner_{{ loop.index }},
+                            {{ atrisk._micros(atrisk._moved_back("reference_utc", source.lag)) }}
+                            as cutoff_{{ loop.index }}
+                        {%- endfor %}
+                        {{ kept.read }}
+                    from {{ spells }}
+                    where
+                        excluded
+                        is null {{ "and " ~ atrisk._require_dates("features_as_of") if sources }}
+                )
+
+                {% for source in sources %}
+                    {% set columns %}
+                        {{ atrisk._id_key(source.id) }} as source_id
+                        {%- for name, sql in source.given.items() %}, {{ sql }} as {{ name }}{% endfor %}
+                    {% endset %},
+                    given_source_{{ loop.index }} as {{ atrisk._inlined() }} (
+                        {% if source.kind == "snapshot" %}
+                            {{
+                                atrisk._with_optional(
+                                    source.relation, "dbt_is_deleted", "'False'", columns
+                                )
+                            }}
+                        {% else %}
+                            select {{ columns }}
+                            from {{ source.relation }} {{ "where " ~ source.where if source.where }}
+                        {% endif %}
+                            {{
+                                atrisk._id_type_of(
+                                    "owner_" ~ loop.index, "given_spells", "source_id"
+                                )
+                            }}
+                    )
+                {% endfor %}
+
+                {% if sources %}
+                    ,
+                    study_zone as (
+                        select coalesce(max(timezone), 'UTC') as timezone from given_spells
+                    )
+                {% endif %}
+
+                {% for source in sources %}
+                    {% set body = (
+                        atrisk._event_source
+                        if source.kind == "events"
+                        else atrisk._snapshot_source
+                    ) %}
+                    {% set owner, given = "owner_" ~ loop.index, "given_source_" ~ loop.index %},
+                    -- The features of {{ source.name }}.
+                    source_{{ loop.index }} as (
+                        with
+                            owned as {{ atrisk._inlined() }} (
+                                select
+                                    spell_key,
+                                    timezone,
+                                    {{ atrisk._id_key(owner) }} as owner,
+                                    cutoff_{{ loop.index }} as cutoff
+                                from given_spells
+                                where
+                                    {{ owner }}
+                                    is not null {{ atrisk._id_type_of("source_id", given, "owner") }}
+                            ),
+
+                            owners as {{ atrisk._stored() }} (
+                                select
+                                    owner,
+                                    {{ atrisk._row_key("owner") }} as owner_key,
+                                    max(cutoff) as last_cutoff
+                                from owned
+                                group by owner
+                            ),
+
+                            cutoffs as {{ atrisk._inlined() }} (
+                                select spell_key, owner_key, cutoff, timezone
+                                from owned
+                                inner join owners on owned.owner = owners.owner
+                            ),
+
+                            {{ body(source, given, "cutoffs", "owners", "study_zone") }}
+                    )
+                {% endfor %}
+
+            select
+                spell_id {{ kept.restore }}
+                {%- for source in sources %}
+                    {%- set table = "source_" ~ loop.index %}
+                    {%- for feature in source.features %}
+                        ,
+                        {% if feature.if_empty is number -%}
+                            coalesce(
+                                {{ table }}.{{ feature.name }}, {{ feature.if_empty }}
+                            ) as {{ feature.name }}
+                        {%- else -%} {{ table }}.{{ feature.name }}
+                        {%- endif %}
+                    {%- endfor %}
+                {%- endfor %}
+            from
+                given_spells
+                {% for source in sources %}
+                    {{ atrisk._lookup_join() }} source_{{ loop.index }}
+                    on given_spells.spell_key = source_{{ loop.index }}.spell_key
+                {% endfor %}
+        ) as features
 {% endmacro %}
 
 {% macro _valid_sources(sources) %}

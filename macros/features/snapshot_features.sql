@@ -31,7 +31,6 @@
         {% set valid_from, valid_to = "cast(dbt_valid_from" ~ zoned, "cast(dbt_valid_to" ~ zoned %}
     {% endif %}
     {% set given, features = {
-        "source_id": id,
         "opened_given": valid_from,
         "closed_given": valid_to,
         "is_deleted": "coalesce(lower("
@@ -57,6 +56,7 @@
                 "kind": "snapshot",
                 "name": name,
                 "relation": relation,
+                "id": id,
                 "where": none,
                 "given": given,
                 "on": on,

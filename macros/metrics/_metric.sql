@@ -42,10 +42,3 @@
         )
     }}
 {% endmacro %}
-
-{# A join condition on keys that are never NULL. #}
-{% macro _equal(left, right, keys) -%}
-    {% for key in keys %}
-        {{ left }}.{{ key }} = {{ right }}.{{ key }} {{ "and" if not loop.last }}
-    {% endfor %}
-{%- endmacro %}

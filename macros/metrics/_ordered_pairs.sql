@@ -1,91 +1,79 @@
 {#
-    Counts the pairs of an event and a spell at risk, and those in which the event has the higher rank
-    (a tie is a half), without forming them. Going back in time, `moves` join the risk set of their pool
-    (n_joining) or ask about it (n_asking). `weights` names further columns to total the pairs by.
-    Two ranks are ordered by the first digit in which they differ. So each digit place takes one pass,
-    with a running count of each digit among the ranks that agree in all higher places.
+    For each pool, counts the pairs of an event and a spell at risk, and those in which the event has the higher rank
+    (a tie is a half), without forming them. Going back in time, and by phase within a time, `moves` join the risk set
+    of their pool (n_joining) or, where that is 0, ask about it. `weights` maps a name to the weight of an asker's pairs.
+    Two ranks are ordered by the first bit in which they differ. So each bit takes one pass, in which an asker with
+    a 1 counts the joiners with a 0 among the ranks that agree in all higher bits.
 #}
 {% macro _ordered_pairs(moves, pools, weights) -%}
-    {% set base = 4 -%}
-    {% set digits = range(base) -%}
     with
-        digit_places as (
-            select pool, place, cast(round(power({{ base }}, place)) as bigint) as place_value
-            from (select *, {{ atrisk._series(0, 20) }} as place from {{ pools }}) as candidates
-            where place = 0 or power({{ base }}, place) <= top_rank
-        ),
-
-        rank_digits as (
+        turns as (
             select
-                {{ atrisk._expect("small", "digit_places") }}
-                {{ moves }}.*,
-                place,
+                *,
                 cast(
-                    floor({{ atrisk._double("risk_rank") }} / (place_value * {{ base }})) as bigint
-                ) as higher_digits,
-                cast(floor({{ atrisk._double("risk_rank") }} / place_value) as bigint)
-                % {{ base }} as digit
-            from {{ moves }}
-            left join digit_places on {{ moves }}.pool = digit_places.pool
-
+                    row_number() over ({{ atrisk._in_turn(["pool"], "time desc, phase") }}) as int
+                ) as turn
+            from {{ atrisk._sorted(moves, ["pool"], "time desc, phase") }}
         ),
 
-        steps as (
+        -- Pass 0 counts the whole risk set, pass 1 the ties, and each later one a bit.
+        passes as (
             select
                 pool,
-                place,
-                higher_digits,
-                time,
-                n_asking as is_asking
-                {%- for digit in digits %}
-                    {%- for column in ["n_joining", "n_asking"] + weights %}
-                        ,
-                        sum(
-                            case
-                                when digit = {{ digit }}
-                                then {{ atrisk._double("coalesce(" ~ column ~ ", 0)") }}
-                                else 0
-                            end
-                        ) as {{ column }}_{{ digit }}
-                    {%- endfor %}
-                {%- endfor %}
-            from rank_digits
-            group by pool, place, higher_digits, time, n_asking
+                pass,
+                power(2, case pass when 0 then 32 else pass - 1 end) as block_size,
+                cast(dense_rank() over (order by pool) as bigint) * {{ 2**38 }}
+                + cast(pass as bigint) * {{ 2**32 }} as first_block
+            from (select *, {{ atrisk._series(0, 33) }} as pass from {{ pools }}) as candidates
+            where pass < 2 or power(2, pass - 2) <= top_rank
         ),
 
-        {# At one time, events meet the censored spells but neither each other nor the entrants. #}
-        risk_sets as (
-            select
-                *
-                {%- for digit in digits %}
-                    ,
-                    sum(n_joining_{{ digit }})
-                    {{ atrisk._so_far(["pool", "place", "higher_digits"], "time desc, is_asking") }}
-                    - n_joining_{{ digit }} as n_risk_{{ digit }}
-                {%- endfor %}
-            from steps
+        {% set block, lanes = "floor(risk_rank / block_size)", atrisk._lanes("passes", "pass") %}
+        {% for lane in lanes %}
+            blocks_{{ loop.index }} as (
+                select
+                    {{ atrisk._expect("small", "lane") }}
+                    first_block + cast({{ block }} as bigint) as block,
+                    turn,
+                    cast(n_joining as smallint) as n_joining,
+                    {{ weights.values() | reject("eq", "1") | join(", ") }}
+                from turns
+                inner join {{ lane }} as lane on turns.pool = lane.pool
+                where pass < 2 or (risk_rank / block_size - {{ block }} >= 0.5) = (n_joining = 0)
+            ),
+        {% endfor %}
+
+        answers as (
+            {% for lane in lanes %}
+                {{ "union all" if not loop.first }}
+                select
+                    block - block % {{ 2**32 }} as first_block
+                    {%- for name, weight in weights.items() %}
+                        , sum({{ atrisk._double("n_joining_so_far") }} * {{ weight }}) as {{ name }}
+                    {% endfor %}
+                from
+                    (
+                        {{
+                            atrisk._running_counts(
+                                "blocks_" ~ loop.index, ["block"], "turn", ["n_joining"]
+                            )
+                        }}
+                    ) as risk_sets
+                where n_joining = 0
+                group by 1
+            {% endfor %}
         )
 
     select
-        pool,
-        time
-        {%- for asking in ["n_asking"] + weights %}
-            {%- for outcome in ["concordant", "compared"] %}
-                ,
-                {% for digit in digits %}
-                    {{ "+" if digit }} {{ asking }}_{{ digit }} * (
-                        case
-                            when place = 0
-                            then n_risk_{{ digit }} {{ "/ 2" if outcome == "concordant" }}
-                            else 0
-                        end
-                        {% for other in digits if other < digit or (other > digit and outcome == "compared") %}
-                            + n_risk_{{ other }}
-                        {% endfor %}
-                    )
-                {% endfor %} as {{ asking }}_{{ outcome }}
-            {%- endfor %}
+        pool
+        {%- for name in weights %}
+            ,
+            sum(case pass when 0 then {{ name }} end) as {{ name }}_compared,
+            sum(
+                case pass when 0 then 0 when 1 then {{ name }} / 2 else {{ name }} end
+            ) as {{ name }}_concordant
         {%- endfor %}
-    from risk_sets
-    where is_asking > 0
+    from answers
+    left join passes on answers.first_block = passes.first_block
+    group by pool
 {%- endmacro %}

@@ -5,7 +5,7 @@
 {% macro _restarted_at_scorings(spells, scorings, carried) -%}
     {% set exit_on = atrisk._date("exit_at") -%}
     with
-        {# A spell answers to its id, and also to that id without its day. #}
+        -- A spell answers to its id, and also to that id without its day.
         known_as as (
             select *, {{ atrisk._as_text("spell_id") }} as known_id
             from {{ spells }}

@@ -9,6 +9,7 @@
 {% macro _scoring(metric, late_entrants=false) -%}
     {% set keys = metric.cell_keys + metric.strata.aliases -%}
     {% set numbers = {"cell": metric.cell_keys, "stratum": keys} -%}
+    -- Each prediction beside its spell, with the problem that rules it out, if any.
     screened as ({{ atrisk._shared(atrisk._screened_predictions(metric, late_entrants)) }}),
 
     {% set tallies %}
@@ -25,10 +26,12 @@
     {% endset %}
     tallies as ({{ atrisk._shared(tallies) }}),
 
+    -- A cell is a group, a model and a horizon.
     cells as ({{ atrisk._cells("tallies", metric) }}),
 
     strata as (select distinct {{ keys | join(", ") }}, cell, stratum from tallies),
 
+    -- The spells that count, cut at the horizon.
     scored as (
         select
             cell,

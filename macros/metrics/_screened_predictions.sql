@@ -1,6 +1,5 @@
 {#
     One row for each spell that a model scored at a horizon, with the `problem` that rules it out, if any.
-    Ids are compared as text, so stored scores match a study whatever the type of its id.
 #}
 {% macro _screened_predictions(metric, late_entrants=false) -%}
     {% set by = metric.prediction_keys | join(", ") -%}
@@ -52,7 +51,7 @@
             from
                 (
                     select
-                        {{ atrisk._as_text("spell_id") }} as spell_id,
+                        {{ atrisk._id_key("spell_id") }} as spell_id,
                         {{ by }},
                         min(risk) as risk,
                         max(risk) as highest_risk,
@@ -69,7 +68,15 @@
                                     {{ atrisk._double(weighted) }} as given_weight,
                                 {% endif %}
                                 {{ atrisk._double("risk") }} as risk
-                            from {{ metric.predictions }}
+                            from
+                                {{ metric.predictions }}
+                                {{
+                                    atrisk._id_type_of(
+                                        "spell_id",
+                                        metric.spells,
+                                        "spell_id",
+                                    )
+                                }}
                         ) as given
                     group by given.spell_id, {{ by }}
                 ) as predicted
@@ -82,8 +89,15 @@
                             metric.groups,
                             metric.strata.read
                             ~ ", followup, "
-                            ~ atrisk._as_text("spell_id")
+                            ~ atrisk._id_key("spell_id")
                             ~ " as usable_id",
+                        )
+                    }}
+                    {{
+                        atrisk._id_type_of(
+                            "spell_id",
+                            metric.predictions,
+                            "usable_id",
                         )
                     }}
                 ) as usable

@@ -5,52 +5,11 @@
     With `across`, the error is that of the sum over the keys that it leaves out, and `clustered` must be true.
 #}
 {% macro _standard_errors(terms, keys, metric, names, across=none) -%}
-    {% set curve_keys = atrisk._curve_keys(keys) -%}
-    {% set by, curve_by = (across or keys) | join(", "), curve_keys | join(", ") -%}
-    {% set later = atrisk._so_far(curve_keys, "time desc") -%}
+    {% set by = (across or keys) | join(", ") -%}
     with
-        {# Exits between one censoring and the next share a value of G, and act as one. #}
-        exits as (
-            select
-                {{ keys | join(", ") }},
-                stratum,
-                clustered,
-                uncensored_before,
-                max(duration) as time,
-                {% for name in names %}
-                    sum({{ name }}_term) as {{ name }}_sum,
-                    sum({{ name }}_term * {{ name }}_term) as {{ name }}_squares,
-                {% endfor %}
-                {# Weights that the user gives are taken as fixed. #}
-                {{ atrisk._double("0" if metric.get("censoring_weight") else "sum(is_censored)") }}
-                as n_censored,
-                count(*) as n_exit
-            from {{ terms }}
-            group by {{ keys | join(", ") }}, stratum, clustered, uncensored_before
-        ),
+        {{ atrisk._influences(terms, keys, metric, names, across) }},
 
-        tails as (
-            select
-                *,
-                {% for name in names %}
-                    sum({{ name }}_sum) {{ later }} - {{ name }}_sum as {{ name }}_later,
-                {% endfor %}
-                {{ atrisk._double("sum(n_exit) " ~ later) }} - n_exit as n_later
-            from exits
-        ),
-
-        {# A censoring hands its weight to the spells that outlast it, so it acts as their mean term. #}
-        handovers as (
-            select
-                *,
-                {% for name in names %}
-                    {{ name }}_later / greatest(n_later, 1) as {{ name }}_mean,
-                {% endfor %}
-                n_censored / greatest(n_censored + n_later, 1) as censoring_hazard
-            from tails
-        ),
-
-        {# For independent spells the sum of squared influences has a closed form. #}
+        -- For independent spells the sum of squared influences has a closed form.
         independent as (
             select
                 {{ by }},
@@ -63,40 +22,6 @@
             from handovers
             where not clustered
             group by {{ by }}
-        ),
-
-        expected_handovers as (
-            select
-                {{ curve_by }},
-                uncensored_before,
-                {% for name in names %}
-                    {{ name }}_mean,
-                    sum(censoring_hazard * {{ name }}_mean) {{ atrisk._so_far(curve_keys) }}
-                    - censoring_hazard * {{ name }}_mean as {{ name }}_expected,
-                {% endfor %}
-                {{ "0" if metric.get("censoring_weight") else "1 - censoring_hazard" }} as surprise
-            from handovers
-            where clustered
-        ),
-
-        subjects as (
-            select
-                {{ atrisk._qualified(terms, across or keys) }}
-                {%- for name in names %}
-                    ,
-                    sum(
-                        {{ name }}_term
-                        + is_censored * surprise * {{ name }}_mean
-                        - {{ name }}_expected
-                    ) as {{ name }}_influence
-                {%- endfor %}
-            from {{ terms }}
-            left join
-                expected_handovers
-                on
-                {{ atrisk._equal(terms, "expected_handovers", curve_keys + ["uncensored_before"]) }}
-            where clustered
-            group by {{ atrisk._qualified(terms, across or keys) }}, subject_id
         ),
 
         variances as (
@@ -116,15 +41,101 @@
     select
         {{ by }},
         {% for name in names %}
-            {{ atrisk._root(atrisk._ratio(name ~ "_squares * n_units", "n_units - 1")) }}
-            as {{ name }}_se,
+            {{ atrisk._error_from(name ~ "_squares") }} as {{ name }}_se,
         {% endfor %}
-        case when n_units = 1 then 'Standard errors need at least two subjects.' end as errors_note
+        {{ atrisk._errors_note() }} as errors_note
     from variances
+{%- endmacro %}
+
+{# CTEs of which the last, `subjects`, has each NAME_influence of each subject, where `clustered`. #}
+{% macro _influences(terms, keys, metric, names, across=none) -%}
+    {% set curve_keys = atrisk._curve_keys(keys) -%}
+    {% set curve_by, later = curve_keys | join(", "), atrisk._so_far(curve_keys, "time desc") -%}
+    -- Exits between one censoring and the next share a value of G, and act as one.
+    exits as (
+        select
+            {{ keys | join(", ") }},
+            stratum,
+            clustered,
+            uncensored_before,
+            max(duration) as time,
+            {% for name in names %}
+                sum({{ name }}_term) as {{ name }}_sum,
+                sum({{ name }}_term * {{ name }}_term) as {{ name }}_squares,
+            {% endfor %}
+            {# Weights that the user gives are taken as fixed. #}
+            {{ atrisk._double("0" if metric.get("censoring_weight") else "sum(is_censored)") }}
+            as n_censored,
+            count(*) as n_exit
+        from {{ terms }}
+        group by {{ keys | join(", ") }}, stratum, clustered, uncensored_before
+    ),
+
+    tails as (
+        select
+            *,
+            {% for name in names %}
+                sum({{ name }}_sum) {{ later }} - {{ name }}_sum as {{ name }}_later,
+            {% endfor %}
+            {{ atrisk._double("sum(n_exit) " ~ later) }} - n_exit as n_later
+        from exits
+    ),
+
+    -- A censoring hands its weight to the spells that outlast it, so it acts as their mean term.
+    handovers as (
+        select
+            *,
+            {% for name in names %}
+                {{ name }}_later / greatest(n_later, 1) as {{ name }}_mean,
+            {% endfor %}
+            n_censored / greatest(n_censored + n_later, 1) as censoring_hazard
+        from tails
+    ),
+
+    expected_handovers as (
+        select
+            {{ curve_by }},
+            uncensored_before,
+            {% for name in names %}
+                {{ name }}_mean,
+                sum(censoring_hazard * {{ name }}_mean) {{ atrisk._so_far(curve_keys) }}
+                - censoring_hazard * {{ name }}_mean as {{ name }}_expected,
+            {% endfor %}
+            {{ "0" if metric.get("censoring_weight") else "1 - censoring_hazard" }} as surprise
+        from handovers
+        where clustered
+    ),
+
+    subjects as (
+        select
+            {{ atrisk._qualified(terms, across or keys) }},
+            subject_id
+            {%- for name in names %}
+                ,
+                sum(
+                    {{ name }}_term + is_censored * surprise * {{ name }}_mean - {{ name }}_expected
+                ) as {{ name }}_influence
+            {%- endfor %}
+        from {{ terms }}
+        left join
+            expected_handovers
+            on {{ atrisk._equal(terms, "expected_handovers", curve_keys + ["uncensored_before"]) }}
+        where clustered
+        group by {{ atrisk._qualified(terms, across or keys) }}, subject_id
+    )
 {%- endmacro %}
 
 {# The select list of the 95% log-log limits of a value between 0 and 1. #}
 {% macro _share_limits(estimate, std_err, prefix="") -%}
     {{ atrisk._log_log_limit(estimate, std_err, "lower") }} as {{ prefix }}lower,
     {{ atrisk._log_log_limit(estimate, std_err, "upper") }} as {{ prefix }}upper
+{%- endmacro %}
+
+{# From the sum of the squared influences of n_units subjects. #}
+{% macro _error_from(squares) -%}
+    {{ atrisk._root(atrisk._ratio(squares ~ " * n_units", "n_units - 1")) }}
+{%- endmacro %}
+
+{% macro _errors_note() -%}
+    case when n_units = 1 then 'Standard errors need at least two subjects.' end
 {%- endmacro %}

@@ -74,24 +74,32 @@
 
 {#
     The weight of the events and of the controls at each distinct `risk` (as level), and the running
-    totals from the lowest risk up.
+    totals from the lowest risk up. Our own weights are at least 1, so they are whole multiples of 2^-52.
 #}
-{% macro _risk_levels(weighted, keys, risk="risk") -%}
+{% macro _risk_levels(weighted, keys, metric) -%}
     with
         level_weights as (
             select
                 {{ keys | join(", ") }},
-                {{ risk }} as level,
+                risk as level,
                 sum(weight * is_event) as events,
                 sum(weight * (1 - is_event)) as controls
             from {{ weighted }}
             where weight > 0
-            group by {{ keys | join(", ") }}, {{ risk }}
+            group by {{ keys | join(", ") }}, risk
         )
 
     select *
     from
         (
-            {{ atrisk._running_totals("level_weights", keys, "level", ["events", "controls"]) }}
+            {{
+                atrisk._running_totals(
+                    "level_weights",
+                    keys,
+                    "level",
+                    ["events", "controls"],
+                    none if metric.get("censoring_weight") else 2**52,
+                )
+            }}
         ) as cumulated
 {%- endmacro %}

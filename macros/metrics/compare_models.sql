@@ -30,76 +30,203 @@
         {"reference": "text?"},
     ) %}
     {% if metric %}
-        {% set keys = ["cell", "rival"] %}
-        select {{ metric.output }}
-        from
-            (
-                with
-                    {{ atrisk._scoring(metric) }},
+        {{ atrisk._laid_out(atrisk._compare_models_query(metric, reference)) }}
+    {% endif %}
+{% endmacro %}
 
-                    {# A rival is another model's cell: 0 for the null model, and -1 for a reference that has none. #}
-                    comparisons as (
-                        select
-                            cells.*,
-                            coalesce(rivals.cell, -1) as rival,
-                            {{ atrisk._text(reference) if reference else "rivals.model" }}
-                            as reference
-                        from cells {{ "left" if reference else "inner" }}
-                        join
-                            cells as rivals
-                            on {{
-                                atrisk._matching(
-                                    "cells", "rivals", metric.groups.aliases + ["horizon"]
+{% macro _compare_models_query(metric, reference) %}
+    {% set keys = ["cell", "arm"] %}
+    select {{ metric.output }}
+    from
+        (
+            with
+                {{ atrisk._scoring(metric) }},
+
+                -- A rival is another model's cell: 0 for the null model, and -1 for a reference
+                -- that has none.
+                comparisons as (
+                    select
+                        cells.*,
+                        coalesce(rivals.cell, -1) as rival,
+                        {{ atrisk._text(reference) if reference else "rivals.model" }} as reference
+                    from cells {{ "left" if reference else "inner" }}
+                    join
+                        cells as rivals
+                        on {{
+                            atrisk._matching(
+                                "cells", "rivals", metric.groups.aliases + ["horizon"]
+                            )
+                        }}
+                        and rivals.model
+                        {{ ("= " ~ atrisk._text(reference) if reference else "is not null") }}
+                    where
+                        cells.model
+                        <> {{ atrisk._text(reference) if reference else "rivals.model" }}
+                    union all
+                    select *, 0, 'null model'
+                    from cells
+                ),
+
+                {% set overlaps %}
+                    select own.cell, other.cell as rival, count(*) as n_shared
+                    from scored as own
+                    left join scored as other on own.spell_id = other.spell_id and own.horizon = other.horizon
+                    where own.cell < other.cell {{ "and " ~ atrisk._text(reference) ~ " in (own.model, other.model)" if reference }}
+                    group by own.cell, other.cell
+                {% endset %}
+                {% set pairs %}
+                    select
+                        common.cell,
+                        rival,
+                        case when n_shared < own.n_usable then rival else 0 end as own_arm,
+                        case when n_shared < other.n_usable then common.cell else 0 end as other_arm
+                    from ({{ overlaps }}) as common
+                    left join cells as own on common.cell = own.cell
+                    left join cells as other on rival = other.cell
+                {% endset %}
+                -- Two models are compared on the spells that both scored. An arm is a model on
+                -- all of its spells (0),
+                -- or on those that it shares with a rival. Each arm is evaluated once.
+                pairs as ({{ atrisk._shared(pairs) }}),
+
+                sides as (
+                    select
+                        case when is_own then cell else rival end as cell,
+                        case when is_own then rival else cell end as rival,
+                        case when is_own then own_arm else other_arm end as arm,
+                        case when is_own then other_arm else own_arm end as rival_arm
+                    from pairs
+                    cross join (values (true), (false)) as directions(is_own)
+                ),
+
+                {% set arms %}
+                    select *, 0 as arm from scored
+                    union all
+                    select scored.*, arm
+                    from scored
+                    inner join sides on scored.cell = sides.cell and arm > 0
+                    where exists (select 1 from scored as other where other.cell = arm and other.spell_id = scored.spell_id)
+                {% endset %}
+                arms as ({{ atrisk._shared(arms) }}),
+
+                {% set null_term = (
+                    "weight / nullif(total_weight, 0) * ("
+                    ~ atrisk._squared_error("event_rate")
+                    ~ " - event_rate * (1 - event_rate))"
+                ) %}
+                {{ atrisk._accuracy("arms", keys, metric, {"null": null_term}, clustered="true") }},
+
+                {{ atrisk._influences("terms", keys, metric, ["brier", "auc", "null"]) }},
+
+                -- The error of a difference comes from the differences of each subject's
+                -- influences.
+                squares as (
+                    select
+                        pairs.cell as low,
+                        rival as high,
+                        {% for score in ["brier", "auc"] %}
+                            {% set gap = (
+                                "(own."
+                                ~ score
+                                ~ "_influence - other."
+                                ~ score
+                                ~ "_influence)"
+                            ) %}
+                            sum({{ gap }} * {{ gap }}) as {{ score }}_squares,
+                        {% endfor %}
+                        count(*) as n_units
+                    from pairs
+                    left join subjects as own on pairs.cell = own.cell and own_arm = own.arm
+                    left join
+                        subjects as other
+                        on rival = other.cell
+                        and other_arm = other.arm
+                        and own.subject_id = other.subject_id
+                    group by pairs.cell, rival
+                    union all
+                    select
+                        0,
+                        cell,
+                        sum(
+                            (brier_influence - null_influence) * (brier_influence - null_influence)
+                        ),
+                        sum(auc_influence * auc_influence),
+                        count(*)
+                    from subjects
+                    where arm = 0
+                    group by cell
+                ),
+
+                compared as (
+                    select
+                        {{ atrisk._qualified("comparisons", metric.cell_keys) }},
+                        reference,
+                        coalesce(own.n, 0) as n,
+                        {% for name, value in {
+                            "brier": "own.brier",
+                            "reference_brier": "coalesce(other.brier, own.event_rate * (1 - own.event_rate))",
+                            "auc": atrisk._capped("own.auc"),
+                            "reference_auc": "case when own.auc is not null then coalesce("
+                            ~ atrisk._capped("other.auc")
+                            ~ ", 0.5) end",
+                            "brier_se": atrisk._error_from("brier_squares"),
+                            "auc_se": atrisk._error_from("auc_squares"),
+                        }.items() %}
+                            {{ atrisk._if_estimable(value, "own.obstacle") }} as {{ name }},
+                        {% endfor %}
+                        coalesce(
+                            own.obstacle,
+                            {{
+                                atrisk._note(
+                                    [atrisk._one_class_note("AUC", "own."), atrisk._errors_note()]
                                 )
                             }}
-                            and rivals.model
-                            {{ ("= " ~ atrisk._text(reference) if reference else "is not null") }}
-                        where
-                            cells.model
-                            <> {{ atrisk._text(reference) if reference else "rivals.model" }}
-                        union all
-                        select *, 0, 'null model'
-                        from cells
-                    ),
+                        ) as accuracy_note,
+                        left_out,
+                        n_usable - coalesce(own.n, 0) as n_unpaired
+                    from comparisons
+                    left join
+                        sides on comparisons.cell = sides.cell and comparisons.rival = sides.rival
+                    left join
+                        estimates as own
+                        on comparisons.cell = own.cell
+                        and own.arm = case when comparisons.rival = 0 then 0 else sides.arm end
+                    left join
+                        estimates as other on sides.rival = other.cell and rival_arm = other.arm
+                    left join
+                        squares
+                        on low = least(comparisons.cell, comparisons.rival)
+                        and high = greatest(comparisons.cell, comparisons.rival)
+                )
 
-                    {# Not from `comparisons`, which Spark would plan again for each reader of the pairs. #}
-                    {% set paired %}
-                        select challengers.*, coalesce(rivals.cell, 0) as rival, rivals.risk as reference_risk
-                        from (select * from scored cross join (values (true), (false)) as sides(has_rival)) as challengers
-                        left join
-                            (select * from scored {{ "where model = " ~ atrisk._text(reference) if reference }}) as rivals
-                            on case when challengers.has_rival then challengers.spell_id end = rivals.spell_id
-                            and challengers.horizon = rivals.horizon
-                            and challengers.cell <> rivals.cell
-                        where not challengers.has_rival or rivals.cell is not null
-                    {% endset %}
-                    paired as ({{ atrisk._shared(paired) }}),
-
-                    accuracy as ({{ atrisk._accuracy("paired", keys, metric, paired=true) }})
-
-                    {% set unpaired = atrisk._counted(
-                        "Spells left out because the reference has no usable risk for them",
-                        "n_usable - coalesce(n, 0)",
-                    ) %}
-                select
-                    {{ atrisk._qualified("comparisons", metric.cell_keys) }},
-                    reference,
-                    coalesce(n, 0) as n,
-                    {% for score in ["brier", "auc"] %}
-                        {% set difference = score ~ " - reference_" ~ score %}
-                        {{ score }},
-                        reference_{{ score }},
-                        {{ difference }} as {{ score }}_difference,
-                        {{ score }}_se as {{ score }}_difference_se,
-                        {{ difference }}
-                        - {{ atrisk._z() }} * {{ score }}_se as {{ score }}_difference_lower,
-                        {{ difference }}
-                        + {{ atrisk._z() }} * {{ score }}_se as {{ score }}_difference_upper,
-                    {% endfor %}
-                    {{ atrisk._note(["accuracy_note", "left_out", unpaired]) }} as note
-                from comparisons
-                left join accuracy on {{ atrisk._equal("comparisons", "accuracy", keys) }}
-            ) as compare_models
-            {{ atrisk._ordered(metric.groups, ["model", "reference", "horizon"]) }}
-    {% endif %}
+            select
+                {{ metric.cell_keys | join(", ") }},
+                reference,
+                n,
+                {% for score in ["brier", "auc"] %}
+                    {% set difference = score ~ " - reference_" ~ score %}
+                    {{ score }},
+                    reference_{{ score }},
+                    {{ difference }} as {{ score }}_difference,
+                    {{ score }}_se as {{ score }}_difference_se,
+                    {{ difference }}
+                    - {{ atrisk._z() }} * {{ score }}_se as {{ score }}_difference_lower,
+                    {{ difference }}
+                    + {{ atrisk._z() }} * {{ score }}_se as {{ score }}_difference_upper,
+                {% endfor %}
+                {{
+                    atrisk._note(
+                        [
+                            "accuracy_note",
+                            "left_out",
+                            atrisk._counted(
+                                "Spells left out because the reference has no usable risk for them",
+                                "n_unpaired",
+                            ),
+                        ]
+                    )
+                }} as note
+            from compared
+        ) as compare_models
+        {{ atrisk._ordered(metric.groups, ["model", "reference", "horizon"]) }}
 {% endmacro %}

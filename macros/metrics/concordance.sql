@@ -21,29 +21,30 @@
         ],
     ) %}
     {% if metric %}
-        {# Harrell's all-time index needs no follow-up, so by default the immature spells count there. #}
-        {% set is_young = "followup < horizon" if mature_only is none else "false" %}
-        select {{ metric.output }}
-        from
-            (
-                with
-                    {{
-                        atrisk._scoring(
-                            dict(metric, drops_immature=mature_only), late_entrants=true
-                        )
-                    }},
+        {{ atrisk._laid_out(atrisk._concordance_query(metric, mature_only)) }}
+    {% endif %}
+{% endmacro %}
 
-                    levels as (
-                        select cell, risk as level, 1 as n_levels from scored group by cell, risk
-                    ),
+{% macro _concordance_query(metric, mature_only) %}
+    {# Harrell's all-time index needs no follow-up, so by default the immature spells count there. #}
+    {% set is_young = "followup < horizon" if mature_only is none else "false" %}
+    select {{ metric.output }}
+    from
+        (
+            with
+                {{ atrisk._scoring(dict(metric, drops_immature=mature_only), late_entrants=true) }},
 
-                    ranks as (
-                        {{ atrisk._running_totals("levels", ["cell"], "level", ["n_levels"]) }}
-                    ),
+                levels as (
+                    select cell, risk as level, 1 as n_levels from scored group by cell, risk
+                ),
 
-                    {# Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
+                ranks as (
+                    {{ atrisk._running_totals("levels", ["cell"], "level", ["n_levels"], 1) }}
+                ),
+
+                {# Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
                        censoring curve: those of a stratum. Late entrants and immature spells have no curve, and negative pools of their own. #}
-                    {% set ranked %}
+                {% set ranked %}
                         select
                             scored.cell,
                             case when {{ is_young }} then {{ -(2**62) }} - scored.cell when entry > 0 then -scored.cell else stratum end as pool,
@@ -55,173 +56,181 @@
                             n_levels_so_far - 1 as risk_rank
                         from scored
                         left join ranks on scored.cell = ranks.cell and risk = level
-                    {% endset %}
-                    ranked as ({{ atrisk._shared(ranked) }}),
+                {% endset %}
+                ranked as ({{ atrisk._shared(ranked) }}),
 
-                    pools as (
-                        select
-                            cell,
-                            pool,
-                            horizon,
-                            count(*) as n_spells,
-                            max(max(risk_rank)) over (partition by cell) as top_rank,
-                            case
-                                when
-                                    pool > 0
-                                    and max(duration) < horizon
-                                    and max(case when exit_type = 'dropout' then duration end)
-                                    = max(duration)
-                                then {{ atrisk._beyond_followup(metric) }}
-                            end as obstacle
-                        from ranked
-                        group by cell, pool, horizon
-                    ),
+                pools as (
+                    select
+                        cell,
+                        pool,
+                        horizon,
+                        count(*) as n_spells,
+                        max(max(risk_rank)) over (partition by cell) as top_rank,
+                        case
+                            when
+                                pool > 0
+                                and max(duration) < horizon
+                                and max(case when exit_type = 'dropout' then duration end)
+                                = max(duration)
+                            then {{ atrisk._beyond_followup(metric) }}
+                        end as obstacle
+                    from ranked
+                    group by cell, pool, horizon
+                ),
 
-                    {# Each event is compared with each pool in turn. #}
-                    challenges as (
-                        select
-                            {{ atrisk._expect("small", "pools") }}
-                            pools.pool,
-                            ranked.pool as own_pool,
-                            least(ranked.pool, pools.pool) > 0
-                            and duration <= pools.horizon as for_uno,
-                            least(ranked.pool, pools.pool) >= {{ -(2**62) }}
-                            and duration <= pools.horizon as to_horizon,
-                            duration,
-                            risk_rank
-                        from ranked
-                        left join pools on ranked.cell = pools.cell
-                        where ends_in_event
-                    ),
+                -- Each event is compared with each pool in turn.
+                challenges as (
+                    select
+                        {{ atrisk._expect("small", "pools") }}
+                        pools.pool,
+                        ranked.pool as own_pool,
+                        least(ranked.pool, pools.pool) > 0 and duration <= pools.horizon as for_uno,
+                        least(ranked.pool, pools.pool) >= {{ -(2**62) }}
+                        and duration <= pools.horizon as to_horizon,
+                        duration,
+                        risk_rank
+                    from ranked
+                    left join pools on ranked.cell = pools.cell
+                    where ends_in_event
+                ),
 
-                    {# Rows that stand for no spell give each curve a value at the other pools' event times. #}
-                    curve_points as (
-                        select
-                            pool,
-                            entry,
-                            least(duration, horizon) as duration,
-                            exit_type,
-                            1 as n_points
-                        from ranked
-                        where pool > 0
-                        union all
-                        select pool, 0, duration, 'event', 0
-                        from challenges
-                        where for_uno and pool <> own_pool
-                    ),
+                -- Rows that stand for no spell give each curve a value at the other pools' event
+                -- times.
+                curve_points as (
+                    select
+                        pool, entry, least(duration, horizon) as duration, exit_type, 1 as n_points
+                    from ranked
+                    where pool > 0
+                    union all
+                    select pool, 0, duration, 'event', 0
+                    from challenges
+                    where for_uno and pool <> own_pool
+                ),
 
-                    censoring as (
-                        {{
-                            atrisk._shared(
-                                atrisk._censoring_curve("curve_points", ["pool"], "n_points")
-                            )
-                        }}
-                    ),
-
-                    moves as (
-                        select
-                            challenges.pool,
-                            risk_rank,
-                            duration as time,
-                            1 as n_asking,
-                            case when challenges.pool = own_pool then 1 else 0 end as n_joining,
-                            case
-                                when for_uno
-                                then
-                                    {{
-                                        atrisk._ratio(
-                                            "1", "own.uncensored_before * other.uncensored_before"
-                                        )
-                                    }}
-                            end as pair_weight,
-                            case when to_horizon then 1 end as n_in_time
-                        from challenges
-                        left join censoring as own on own_pool = own.pool and duration = own.time
-                        left join
-                            censoring as other
-                            on challenges.pool = other.pool
-                            and duration = other.time
-                        union all
-                        select pool, risk_rank, duration, 0, 1, null, null
-                        from ranked
-                        where not ends_in_event
-                        union all
-                        select pool, risk_rank, entry, 0, -1, null, null
-                        from ranked
-                        where entry > 0
-                    ),
-
-                    pairs as (
-                        {{ atrisk._ordered_pairs("moves", "pools", ["pair_weight", "n_in_time"]) }}
-                    ),
-
-                    indices as (
-                        select
-                            {{ atrisk._expect("small", "pools") }}
-                            cell,
-                            cast(sum(n_asking_compared) as bigint) as n_pairs,
-                            {{
-                                atrisk._ratio(
-                                    "sum(n_asking_concordant)", "sum(n_asking_compared)"
-                                )
-                            }} as harrell_c,
-                            {{
-                                atrisk._ratio(
-                                    "sum(n_in_time_concordant)",
-                                    "sum(n_in_time_compared)",
-                                )
-                            }} as harrell_c_to_horizon,
-                            {{
-                                atrisk._ratio(
-                                    "sum(pair_weight_concordant)", "sum(pair_weight_compared)"
-                                )
-                            }} as uno_c
-                        from pairs
-                        left join pools on pairs.pool = pools.pool
-                        group by cell
-                    ),
-
-                    totals as (
-                        select
-                            cell,
-                            cast(
-                                sum(
-                                    case when pool between {{ -(2**62) }} and -1 then n_spells end
-                                ) as bigint
-                            ) as n_late,
-                            cast(
-                                sum(case when pool < {{ -(2**62) }} then n_spells end) as bigint
-                            ) as n_young,
-                            max(obstacle) as obstacle
-                        from pools
-                        group by cell
-                    )
-
-                select
-                    {{ atrisk._qualified("cells", metric.cell_keys) }},
-                    n_usable as n,
-                    coalesce(n_pairs, 0) as n_pairs,
-                    harrell_c,
-                    harrell_c_to_horizon,
-                    case when obstacle is null then uno_c end as uno_c,
+                censoring as (
                     {{
-                        atrisk._note(
-                            [
-                                "case when n_usable > 0 and harrell_c_to_horizon is null then 'No event by the horizon has another spell at risk to compare with.' end",
-                                "'There is no uno_c. ' || obstacle",
-                                atrisk._counted("Late entrants left out of uno_c", "n_late"),
-                                atrisk._counted(
-                                    "Immature spells left out of all but harrell_c", "n_young"
-                                ),
-                                "left_out",
-                            ]
+                        atrisk._shared(
+                            atrisk._censoring_curve("curve_points", ["pool"], "n_points")
                         )
                     }}
-                    as note
-                from cells
-                left join totals on cells.cell = totals.cell
-                left join indices on cells.cell = indices.cell
-            ) as concordance
-            {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
-    {% endif %}
+                ),
+
+                -- At one time, events meet the censored spells but neither each other nor the
+                -- entrants.
+                moves as (
+                    select
+                        challenges.pool,
+                        risk_rank,
+                        duration as time,
+                        1 as phase,
+                        0 as n_joining,
+                        case
+                            when for_uno
+                            then
+                                {{
+                                    atrisk._ratio(
+                                        "1", "own.uncensored_before * other.uncensored_before"
+                                    )
+                                }}
+                        end as pair_weight,
+                        cast(case when to_horizon then 1 end as smallint) as in_time
+                    from challenges
+                    left join censoring as own on own_pool = own.pool and duration = own.time
+                    left join
+                        censoring as other on challenges.pool = other.pool and duration = other.time
+                    union all
+                    select
+                        pool,
+                        risk_rank,
+                        duration,
+                        case when ends_in_event then 2 else 0 end,
+                        1,
+                        null,
+                        null
+                    from ranked
+                    union all
+                    select pool, risk_rank, entry, 0, -1, null, null
+                    from ranked
+                    where entry > 0
+                ),
+
+                pairs as (
+                    {{
+                        atrisk._ordered_pairs(
+                            "moves",
+                            "pools",
+                            {
+                                "n_asking": "1",
+                                "pair_weight": "pair_weight",
+                                "n_in_time": "in_time",
+                            },
+                        )
+                    }}
+                ),
+
+                indices as (
+                    select
+                        {{ atrisk._expect("small", "pools") }}
+                        cell,
+                        cast(sum(n_asking_compared) as bigint) as n_pairs,
+                        {{ atrisk._ratio("sum(n_asking_concordant)", "sum(n_asking_compared)") }}
+                        as harrell_c,
+                        {{
+                            atrisk._ratio(
+                                "sum(n_in_time_concordant)",
+                                "sum(n_in_time_compared)",
+                            )
+                        }} as harrell_c_to_horizon,
+                        {{
+                            atrisk._ratio(
+                                "sum(pair_weight_concordant)", "sum(pair_weight_compared)"
+                            )
+                        }} as uno_c
+                    from pairs
+                    left join pools on pairs.pool = pools.pool
+                    group by cell
+                ),
+
+                totals as (
+                    select
+                        cell,
+                        cast(
+                            sum(
+                                case when pool between {{ -(2**62) }} and -1 then n_spells end
+                            ) as bigint
+                        ) as n_late,
+                        cast(
+                            sum(case when pool < {{ -(2**62) }} then n_spells end) as bigint
+                        ) as n_young,
+                        max(obstacle) as obstacle
+                    from pools
+                    group by cell
+                )
+
+            select
+                {{ atrisk._qualified("cells", metric.cell_keys) }},
+                n_usable as n,
+                coalesce(n_pairs, 0) as n_pairs,
+                harrell_c,
+                harrell_c_to_horizon,
+                case when obstacle is null then uno_c end as uno_c,
+                {{
+                    atrisk._note(
+                        [
+                            "case when n_usable > 0 and harrell_c_to_horizon is null then 'No event by the horizon has another spell at risk to compare with.' end",
+                            "'There is no uno_c. ' || obstacle",
+                            atrisk._counted("Late entrants left out of uno_c", "n_late"),
+                            atrisk._counted(
+                                "Immature spells left out of all but harrell_c", "n_young"
+                            ),
+                            "left_out",
+                        ]
+                    )
+                }}
+                as note
+            from cells
+            left join totals on cells.cell = totals.cell
+            left join indices on cells.cell = indices.cell
+        ) as concordance
+        {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
 {% endmacro %}

@@ -19,12 +19,14 @@
         ),
         ["model", "horizon"] + atrisk._evaluation_columns(),
     ) %}
-    {% if metric %}
-        select {{ metric.output }}
-        from
-            ({{ atrisk._evaluation(metric) }}) as evaluation
-            {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
-    {% endif %}
+    {% if metric %} {{ atrisk._laid_out(atrisk._evaluate_query(metric)) }} {% endif %}
+{% endmacro %}
+
+{% macro _evaluate_query(metric) %}
+    select {{ metric.output }}
+    from
+        ({{ atrisk._evaluation(metric) }}) as evaluation
+        {{ atrisk._ordered(metric.groups, ["model", "horizon"]) }}
 {% endmacro %}
 
 {% macro _evaluation_columns() %}
@@ -53,11 +55,40 @@
     }}
 {% endmacro %}
 
-{% macro _evaluation(metric) -%}
+{# `more_terms` is as for `_accuracy`. Each gives NAME_se. #}
+{% macro _evaluation(metric, more_terms={}) -%}
     with
         {{ atrisk._scoring(metric) }},
 
-        accuracy as ({{ atrisk._accuracy("scored", ["cell"], metric) }})
+        {{ atrisk._accuracy("scored", ["cell"], metric, more_terms) }},
+
+        errors as (
+            {{
+                atrisk._standard_errors(
+                    "terms", ["cell"], metric, ["brier", "auc"] + more_terms | list
+                )
+            }}
+        ),
+
+        accuracy as (
+            select
+                estimates.cell,
+                n,
+                n_event,
+                mean_risk,
+                {% for name in ["brier", "brier_se", "auc_se", "event_rate", "max_weight"] %}
+                    {{ atrisk._if_estimable(name) }} as {{ name }},
+                {% endfor %}
+                {{ atrisk._if_estimable(atrisk._capped("auc")) }} as auc,
+                {{ atrisk._if_estimable("total_weight * total_weight / squared_weight") }}
+                as effective_n,
+                {% for name in more_terms %} {{ name }}_se, {% endfor %}
+                coalesce(
+                    obstacle, {{ atrisk._note([atrisk._one_class_note("AUC"), "errors_note"]) }}
+                ) as accuracy_note
+            from estimates
+            left join errors on estimates.cell = errors.cell
+        )
 
     select
         cells.*,
@@ -75,7 +106,7 @@
         {{ atrisk._share_limits("auc", "auc_se", "auc_") }},
         max_weight,
         effective_n,
-        {{ "ratio_se," if metric.get("against_expected") }}
+        {% for name in more_terms %} {{ name }}_se, {% endfor %}
         {{ atrisk._note(["accuracy_note", "left_out"]) }} as note
     from cells
     left join accuracy on cells.cell = accuracy.cell

@@ -29,145 +29,145 @@
             "note",
         ],
     ) %}
-    {% if metric %}
-        {% set models = metric.groups.aliases + ["model"] %}
-        {% set model_by = models | join(", ") %}
-        {% set along = "over (partition by " ~ model_by ~ " order by horizon)" %}
-        {% set whole = "over (partition by " ~ model_by ~ ")" %}
-        select {{ metric.output }}
-        from
-            (
-                with
-                    {{ atrisk._scoring(dict(metric, across_horizons=true)) }},
+    {% if metric %} {{ atrisk._laid_out(atrisk._integrated_brier_query(metric)) }} {% endif %}
+{% endmacro %}
 
-                    weighted as (
-                        {{ atrisk._shared(atrisk._weighted_spells("scored", ["cell"], metric)) }}
-                    ),
+{% macro _integrated_brier_query(metric) %}
+    {% set models = metric.groups.aliases + ["model"] %}
+    {% set model_by = models | join(", ") %}
+    {% set along = "over (partition by " ~ model_by ~ " order by horizon)" %}
+    {% set whole = "over (partition by " ~ model_by ~ ")" %}
+    select {{ metric.output }}
+    from
+        (
+            with
+                {{ atrisk._scoring(dict(metric, across_horizons=true)) }},
 
-                    totals as (
-                        select
-                            cell,
-                            {{ atrisk._weighted_totals(metric) }},
-                            {{ atrisk._weighted_mean(atrisk._squared_error("risk")) }} as brier
-                        from weighted
-                        group by cell
-                    ),
+                weighted as (
+                    {{ atrisk._shared(atrisk._weighted_spells("scored", ["cell"], metric)) }}
+                ),
 
-                    {# The trapezoid rule gives each horizon half the stretch between its neighbours. #}
-                    trapezoids as (
-                        select
-                            totals.*,
-                            min(totals.cell) {{ whole }} as integral,
-                            (
-                                coalesce(lead(horizon) {{ along }}, horizon)
-                                - coalesce(lag(horizon) {{ along }}, horizon)
-                            ) / nullif(
-                                2 * (max(horizon) {{ whole }} - min(horizon) {{ whole }}), 0
-                            ) as part
-                        from totals
-                        left join cells on totals.cell = cells.cell
-                    ),
+                totals as (
+                    select
+                        cell,
+                        {{ atrisk._weighted_totals(metric) }},
+                        {{ atrisk._weighted_mean(atrisk._squared_error("risk")) }} as brier
+                    from weighted
+                    group by cell
+                ),
 
-                    terms as (
-                        select
-                            {{ atrisk._expect("small", "trapezoids") }}
-                            weighted.*,
-                            integral,
-                            true as clustered,
-                            part
-                            * weight
-                            / nullif(total_weight, 0)
-                            * ({{ atrisk._squared_error("risk") }} - brier) as integral_term
-                        from weighted
-                        left join trapezoids on weighted.cell = trapezoids.cell
+                -- The trapezoid rule gives each horizon half the stretch between its neighbours.
+                trapezoids as (
+                    select
+                        totals.*,
+                        min(totals.cell) {{ whole }} as integral,
+                        (
+                            coalesce(lead(horizon) {{ along }}, horizon)
+                            - coalesce(lag(horizon) {{ along }}, horizon)
+                        ) / nullif(
+                            2 * (max(horizon) {{ whole }} - min(horizon) {{ whole }}), 0
+                        ) as part
+                    from totals
+                    left join cells on totals.cell = cells.cell
+                ),
 
-                    ),
+                terms as (
+                    select
+                        {{ atrisk._expect("small", "trapezoids") }}
+                        weighted.*,
+                        integral,
+                        true as clustered,
+                        part
+                        * weight
+                        / nullif(total_weight, 0)
+                        * ({{ atrisk._squared_error("risk") }} - brier) as integral_term
+                    from weighted
+                    left join trapezoids on weighted.cell = trapezoids.cell
 
-                    errors as (
-                        {{
-                            atrisk._standard_errors(
-                                "terms",
-                                ["integral", "cell"],
-                                metric,
-                                ["integral"],
-                                across=["integral"],
-                            )
-                        }}
-                    ),
+                ),
 
-                    horizons as (
-                        select
-                            cells.*,
-                            part * brier as brier_part,
-                            part * event_rate * (1 - event_rate) as null_part,
-                            integral,
-                            obstacle,
-                            n,
-                            row_number() over (
-                                partition by {{ model_by }}
-                                order by
-                                    case
-                                        when obstacle is not null
-                                        then 0
-                                        when left_out is not null
-                                        then 1
-                                        else 2
-                                    end,
-                                    horizon nulls last
-                            ) as urgency
-                        from cells
-                        left join trapezoids on cells.cell = trapezoids.cell
-                    ),
-
-                    integrals as (
-                        select
-                            {{ model_by }},
-                            min(case when n > 0 then horizon end) as first_horizon,
-                            max(case when n > 0 then horizon end) as last_horizon,
-                            count(n) as n_horizons,
-                            max(n_immature) as n_immature,
-                            max(integral) as integral,
-                            case
-                                when count(obstacle) = 0 then sum(brier_part)
-                            end as integrated_brier,
-                            case
-                                when count(obstacle) = 0 then sum(null_part)
-                            end as integrated_brier_null,
-                            min(n) < max(n) as uneven,
-                            max(
-                                case
-                                    when urgency = 1 and horizon > 0 and horizon < 1e15
-                                    then
-                                        'At horizon '
-                                        || {{ atrisk._rounded("horizon", 3) }}
-                                        || ': '
-                                        || {{ atrisk._note(["obstacle", "left_out"]) }}
-                                    when urgency = 1
-                                    then left_out
-                                end
-                            ) as horizon_note
-                        from horizons
-                        group by {{ model_by }}
-                    )
-
-                select
-                    integrals.*,
-                    case when integrated_brier is not null then integral_se end as std_err,
-                    1 - {{ atrisk._ratio("integrated_brier", "integrated_brier_null") }} as ipa,
+                errors as (
                     {{
-                        atrisk._note(
-                            [
-                                "case when n_horizons = 0 and n_immature > 0 then 'No spell is old enough for the last horizon.' when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
-                                "case when uneven then 'The horizons are evaluated on different numbers of spells.' end",
-                                "errors_note",
-                                "horizon_note",
-                            ]
+                        atrisk._standard_errors(
+                            "terms",
+                            ["integral", "cell"],
+                            metric,
+                            ["integral"],
+                            across=["integral"],
                         )
                     }}
-                    as note
-                from integrals
-                left join errors on integrals.integral = errors.integral
-            ) as integrated_brier
-            {{ atrisk._ordered(metric.groups, ["model"]) }}
-    {% endif %}
+                ),
+
+                horizons as (
+                    select
+                        cells.*,
+                        part * brier as brier_part,
+                        part * event_rate * (1 - event_rate) as null_part,
+                        integral,
+                        obstacle,
+                        n,
+                        row_number() over (
+                            partition by {{ model_by }}
+                            order by
+                                case
+                                    when obstacle is not null
+                                    then 0
+                                    when left_out is not null
+                                    then 1
+                                    else 2
+                                end,
+                                horizon nulls last
+                        ) as urgency
+                    from cells
+                    left join trapezoids on cells.cell = trapezoids.cell
+                ),
+
+                integrals as (
+                    select
+                        {{ model_by }},
+                        min(case when n > 0 then horizon end) as first_horizon,
+                        max(case when n > 0 then horizon end) as last_horizon,
+                        count(n) as n_horizons,
+                        max(n_immature) as n_immature,
+                        max(integral) as integral,
+                        case when count(obstacle) = 0 then sum(brier_part) end as integrated_brier,
+                        case
+                            when count(obstacle) = 0 then sum(null_part)
+                        end as integrated_brier_null,
+                        min(n) < max(n) as uneven,
+                        max(
+                            case
+                                when urgency = 1 and horizon > 0 and horizon < 1e15
+                                then
+                                    'At horizon '
+                                    || {{ atrisk._rounded("horizon", 3) }}
+                                    || ': '
+                                    || {{ atrisk._note(["obstacle", "left_out"]) }}
+                                when urgency = 1
+                                then left_out
+                            end
+                        ) as horizon_note
+                    from horizons
+                    group by {{ model_by }}
+                )
+
+            select
+                integrals.*,
+                case when integrated_brier is not null then integral_se end as std_err,
+                1 - {{ atrisk._ratio("integrated_brier", "integrated_brier_null") }} as ipa,
+                {{
+                    atrisk._note(
+                        [
+                            "case when n_horizons = 0 and n_immature > 0 then 'No spell is old enough for the last horizon.' when n_horizons < 2 then 'An integral needs predictions at two horizons or more.' end",
+                            "case when uneven then 'The horizons are evaluated on different numbers of spells.' end",
+                            "errors_note",
+                            "horizon_note",
+                        ]
+                    )
+                }}
+                as note
+            from integrals
+            left join errors on integrals.integral = errors.integral
+        ) as integrated_brier
+        {{ atrisk._ordered(metric.groups, ["model"]) }}
 {% endmacro %}

@@ -31,7 +31,7 @@
 
         shared_ids as ({{ atrisk._shared_ids("study_days", "not starts_later") }}),
 
-        {# A tick is a position on the study's clock: an instant for hours, and otherwise a date. #}
+        -- A tick is a position on the study's clock: an instant for hours, and otherwise a date.
         observed as (
             select
                 *,

@@ -94,9 +94,6 @@
     {{ atrisk._stop_without_dates(macro_name) }} <> 1
 {%- endmacro %}
 
-{# Ids match as text, so '7' is 7 and '007' is not. #}
-{% macro _id_key(id) -%} {{ atrisk._as_text(id) }} {%- endmacro %}
-
 {# A landmark's clock starts after its own day. So does that of a run of activity, which has active days. #}
 {% macro _is_landmark() -%} (origin_utc > reference_utc and active_days is null) {%- endmacro %}
 

@@ -10,196 +10,195 @@
             "align": (align, ["start", "end"]),
         },
     ) %}
-        {% set step, exit_on = atrisk._interval(every), atrisk._date("exit_at") %}
-        select *
-        from
-            (
-                with
-                    source_spells as (select * from {{ spells }}),
+        {{ atrisk._laid_out(atrisk._landmarks_query(spells, every, start, end, align)) }}
+    {% endif %}
+{% endmacro %}
 
-                    spans as (
-                        select
-                            {{ atrisk._spell_column_names() | join(", ") }},
-                            {{ atrisk._date(atrisk._date_argument(start)) }} as start_on,
-                            {% set aligned = start if align == "start" else end %}
-                            {{
-                                (
-                                    atrisk._date(atrisk._date_argument(aligned))
-                                    if aligned
-                                    else "as_of"
-                                )
-                            }} as aligned_on,
-                            {{ atrisk._date("origin_at") }} as first_on,
-                            least(
-                                case
-                                    when exit_type = 'administrative' and {{ exit_on }} = as_of
-                                    then as_of
-                                    else {{ exit_on }} - 1
-                                end,
-                                {{ atrisk._date(atrisk._date_argument(end) if end else "null") }}
-                            )
-                            {# As a filter of its own, it could run after the one on last_on, and see no row. #}
-                            + {{ atrisk._stop_without_dates("landmarks") }} as last_on
-                        from source_spells
-                        where excluded is null
-                    ),
+{% macro _landmarks_query(spells, every, start, end, align) %}
+    {% set step, exit_on = atrisk._interval(every), atrisk._date("exit_at") %}
+    select *
+    from
+        (
+            with
+                source_spells as (select * from {{ spells }}),
 
-                    reference_days as ({{ atrisk._reference_days("spans", step) }}),
+                spans as (
+                    select
+                        {{ atrisk._spell_column_names() | join(", ") }},
+                        {{ atrisk._date(atrisk._date_argument(start)) }} as start_on,
+                        {% set aligned = start if align == "start" else end %}
+                        {{ (atrisk._date(atrisk._date_argument(aligned)) if aligned else "as_of") }}
+                        as aligned_on,
+                        {{ atrisk._date("origin_at") }} as first_on,
+                        least(
+                            case
+                                when exit_type = 'administrative' and {{ exit_on }} = as_of
+                                then as_of
+                                else {{ exit_on }} - 1
+                            end,
+                            {{ atrisk._date(atrisk._date_argument(end) if end else "null") }}
+                        )
+                        {# As a filter of its own, it could run after the one on last_on, and see no row. #}
+                        + {{ atrisk._stop_without_dates("landmarks") }} as last_on
+                    from source_spells
+                    where excluded is null
+                ),
 
-                    active_offsets as (
-                        select
-                            spell_id,
-                            start_on,
-                            aligned_on,
-                            first_on,
+                reference_days as ({{ atrisk._reference_days("spans", step) }}),
+
+                active_offsets as (
+                    select
+                        spell_id,
+                        start_on,
+                        aligned_on,
+                        first_on,
+                        last_on,
+                        {{ atrisk._split("active_days") }} as days_in
+                    from spans
+                    where active_days is not null
+                ),
+
+                active_dates as (
+                    select
+                        spell_id,
+                        start_on,
+                        aligned_on,
+                        last_on,
+                        {{ atrisk._add_days("first_on", "days_in") }} as active_on
+                    from active_offsets
+                ),
+
+                quiet_stretches as (
+                    select
+                        spell_id as quiet_id,
+                        start_on,
+                        aligned_on,
+                        active_on as first_on,
+                        least(
                             last_on,
-                            {{ atrisk._split("active_days") }} as days_in
-                        from spans
-                        where active_days is not null
-                    ),
+                            lead(active_on) over (partition by spell_id order by active_on) - 1
+                        ) as last_on
+                    from active_dates
+                ),
 
-                    active_dates as (
-                        select
-                            spell_id,
-                            start_on,
-                            aligned_on,
-                            last_on,
-                            {{ atrisk._add_days("first_on", "days_in") }} as active_on
-                        from active_offsets
-                    ),
+                recency as (
+                    select
+                        quiet_id,
+                        reference_on as quiet_on,
+                        {{ atrisk._days_between("first_on", "reference_on") }} as days_inactive
+                    from ({{ atrisk._reference_days("quiet_stretches", step) }}) as quiet_days
+                ),
 
-                    quiet_stretches as (
-                        select
-                            spell_id as quiet_id,
-                            start_on,
-                            aligned_on,
-                            active_on as first_on,
-                            least(
-                                last_on,
-                                lead(active_on) over (partition by spell_id order by active_on) - 1
-                            ) as last_on
-                        from active_dates
-                    ),
+                day_ends as (
+                    select
+                        *,
+                        {{ atrisk._to_utc(atrisk._next_midnight("reference_on"), "timezone") }}
+                        as restart_utc
+                    from reference_days {{ atrisk._compute_once() }}
+                ),
 
-                    recency as (
-                        select
-                            quiet_id,
-                            reference_on as quiet_on,
-                            {{ atrisk._days_between("first_on", "reference_on") }} as days_inactive
-                        from ({{ atrisk._reference_days("quiet_stretches", step) }}) as quiet_days
-                    ),
-
-                    day_ends as (
-                        select
-                            *,
-                            {{ atrisk._to_utc(atrisk._next_midnight("reference_on"), "timezone") }}
-                            as restart_utc
-                        from reference_days {{ atrisk._compute_once() }}
-                    ),
-
-                    restarted as (
-                        {% set tenure_micros = (
-                            atrisk._micros("restart_utc")
-                            ~ " - "
-                            ~ atrisk._micros("origin_utc")
-                        ) %}
-                        select
-                            {{ atrisk._expect("large", "recency") }}
-                            spell_id as source_id,
-                            {{ atrisk._as_text("spell_id") }}
-                            || '@'
-                            || {{ atrisk._as_text("reference_on") }} as spell_id,
-                            {{ atrisk._timestamp("reference_on") }} as origin_at,
-                            {{
-                                (
-                                    "anchor_on"
-                                    if step.months
-                                    else atrisk._month_anchor("reference_on")
-                                )
-                            }} as anchor_at,
-                            restart_utc as origin_utc,
-                            {{ atrisk._to_utc(atrisk._end_of_day("reference_on"), "timezone") }}
-                            as reference_utc,
-                            true as repeats,
-                            days_inactive,
-                            reference_on as tenure_at,
-                            first_on,
-                            anchor_at as first_anchor_at,
-                            {% for name, hours in {
-                                "tenure": none,
-                                "entry": "entry",
-                                "exit": "duration",
-                                "followup": "followup",
-                            }.items() %}
-                                case
-                                    when unit = 'hour'
-                                    then
-                                        {% if hours %}
-                                            {{ atrisk._hours_in_micros(hours) }} - {% endif %} (
-                                            {{ tenure_micros }}
-                                        )
-                                end as {{ name }}_micros,
-                            {% endfor %}
-                            subject_id,
-                            entry_at,
-                            exit_at,
-                            followup_at,
-                            exit_type,
-                            cause,
-                            excluded,
-                            unit,
-                            as_of,
-                            timezone,
-                            inactive_for,
-                            {{ atrisk._as_text("null") }} as active_days
-                        from day_ends
-                        left join
-                            recency
-                            on spell_id = quiet_id
-                            and reference_on = quiet_on {{ atrisk._compute_once() }}
-                    ),
-
-                    measured as (
+                restarted as (
+                    {% set tenure_micros = (
+                        atrisk._micros("restart_utc")
+                        ~ " - "
+                        ~ atrisk._micros("origin_utc")
+                    ) %}
+                    select
+                        {{ atrisk._expect("large", "recency") }}
+                        spell_id as source_id,
+                        {{ atrisk._as_text("spell_id") }}
+                        || '@'
+                        || {{ atrisk._as_text("reference_on") }} as spell_id,
+                        {{ atrisk._timestamp("reference_on") }} as origin_at,
                         {{
-                            atrisk._elapsed(
-                                "restarted",
-                                ["tenure", "entry", "exit", "followup"],
-                                {"tenure": ("first_on", "first_anchor_at")},
+                            (
+                                "anchor_on"
+                                if step.months
+                                else atrisk._month_anchor("reference_on")
                             )
-                        }}
-                    ),
+                        }} as anchor_at,
+                        restart_utc as origin_utc,
+                        {{ atrisk._to_utc(atrisk._end_of_day("reference_on"), "timezone") }}
+                        as reference_utc,
+                        true as repeats,
+                        days_inactive,
+                        reference_on as tenure_at,
+                        first_on,
+                        anchor_at as first_anchor_at,
+                        {% for name, hours in {
+                            "tenure": none,
+                            "entry": "entry",
+                            "exit": "duration",
+                            "followup": "followup",
+                        }.items() %}
+                            case
+                                when unit = 'hour'
+                                then
+                                    {% if hours %}
+                                        {{ atrisk._hours_in_micros(hours) }} - {% endif %} (
+                                        {{ tenure_micros }}
+                                    )
+                            end as {{ name }}_micros,
+                        {% endfor %}
+                        subject_id,
+                        entry_at,
+                        exit_at,
+                        followup_at,
+                        exit_type,
+                        cause,
+                        excluded,
+                        unit,
+                        as_of,
+                        timezone,
+                        inactive_for,
+                        {{ atrisk._as_text("null") }} as active_days
+                    from day_ends
+                    left join
+                        recency
+                        on spell_id = quiet_id
+                        and reference_on = quiet_on {{ atrisk._compute_once() }}
+                ),
 
-                    restarted_spells as (
-                        select
-                            {{ atrisk._spell_columns() }},
-                            source_id,
-                            tenure_elapsed as tenure,
-                            days_inactive
-                        from measured
-                    )
-
+                measured as (
                     {{
-                        atrisk._restated(
-                            "source_spells",
-                            "restarted_spells",
-                            [
-                                "spell_id",
-                                "origin_at",
-                                "entry",
-                                "duration",
-                                "followup",
-                                "anchor_at",
-                                "origin_utc",
-                                "reference_utc",
-                                "repeats",
-                                "active_days",
-                            ],
-                            ["tenure", "days_inactive"],
-                            "_spell_",
+                        atrisk._elapsed(
+                            "restarted",
+                            ["tenure", "entry", "exit", "followup"],
+                            {"tenure": ("first_on", "first_anchor_at")},
                         )
                     }}
-            ) as spells
-    {% endif %}
+                ),
+
+                restarted_spells as (
+                    select
+                        {{ atrisk._spell_columns() }},
+                        source_id,
+                        tenure_elapsed as tenure,
+                        days_inactive
+                    from measured
+                )
+
+                {{
+                    atrisk._restated(
+                        "source_spells",
+                        "restarted_spells",
+                        [
+                            "spell_id",
+                            "origin_at",
+                            "entry",
+                            "duration",
+                            "followup",
+                            "anchor_at",
+                            "origin_utc",
+                            "reference_utc",
+                            "repeats",
+                            "active_days",
+                        ],
+                        ["tenure", "days_inactive"],
+                        "_spell_",
+                    )
+                }}
+        ) as spells
 {% endmacro %}
 
 {# `relation` with a row for each reference_on from its first_on to its last_on, and from start_on, on the grid through aligned_on. #}

@@ -34,55 +34,91 @@
             "keep": (keep, "columns"),
         },
     ) %}
-        {% set kept = atrisk._kept("spells", keep, atrisk._spell_column_names()) %}
-        {% set exits = atrisk._exits(competing, dropout) %}
-        {% set bounds = (["entry"] if entry else []) + (
-            ["observed_until"] if observed_until else []
-        ) %}
-        select *
-        from
-            (
-                with
-                    given as (
-                        select
-                            {{ id }} as spell_id,
-                            {{ subject or id }} as subject_id,
-                            {{ atrisk._as_text("null") }} as problem,
-                            {{ atrisk._date_argument(as_of) }} as as_of_given
-                            {%- for name, sql in {"origin": origin, "event": event, "dropout": dropout, "entry": entry, "observed_until": observed_until}.items() if sql %}
-                                , {{ sql }} as {{ name }}_given
-                            {%- endfor %}
-                            {{ atrisk._competing_given(competing) }} {{ kept.read }}
-                        from {{ subjects }}
-                    ),
-
-                    times as (
-                        {{
-                            atrisk._read_times(
-                                "given",
-                                ["as_of", "origin"] + exits | map("first") | list + bounds,
-                                atrisk._text(timezone),
-                            )
-                        }}
-                    ),
-
-                    study as (
-                        {{
-                            atrisk._dated_spells(
-                                "times",
-                                exits,
-                                bounds,
-                                unit,
-                                timezone,
-                                same_day,
-                                subject is not none,
-                                kept,
-                            )
-                        }}
-                    )
-
-                select *
-                from study
-            ) as spells
+        {{
+            atrisk._laid_out(
+                atrisk._spells_query(
+                    subjects,
+                    id,
+                    origin,
+                    event,
+                    as_of,
+                    unit,
+                    competing,
+                    dropout,
+                    entry,
+                    observed_until,
+                    subject,
+                    same_day,
+                    timezone,
+                    keep,
+                )
+            )
+        }}
     {% endif %}
+{% endmacro %}
+
+{% macro _spells_query(
+    subjects,
+    id,
+    origin,
+    event,
+    as_of,
+    unit,
+    competing,
+    dropout,
+    entry,
+    observed_until,
+    subject,
+    same_day,
+    timezone,
+    keep
+) %}
+    {% set kept = atrisk._kept("spells", keep, atrisk._spell_column_names()) %}
+    {% set exits = atrisk._exits(competing, dropout) %}
+    {% set bounds = (["entry"] if entry else []) + (["observed_until"] if observed_until else []) %}
+    select *
+    from
+        (
+            with
+                given as (
+                    select
+                        {{ id }} as spell_id,
+                        {{ subject or id }} as subject_id,
+                        {{ atrisk._as_text("null") }} as problem,
+                        {{ atrisk._date_argument(as_of) }} as as_of_given
+                        {%- for name, sql in {"origin": origin, "event": event, "dropout": dropout, "entry": entry, "observed_until": observed_until}.items() if sql %}
+                            , {{ sql }} as {{ name }}_given
+                        {%- endfor %}
+                        {{ atrisk._competing_given(competing) }} {{ kept.read }}
+                    from {{ subjects }}
+                ),
+
+                times as (
+                    {{
+                        atrisk._read_times(
+                            "given",
+                            ["as_of", "origin"] + exits | map("first") | list + bounds,
+                            atrisk._text(timezone),
+                        )
+                    }}
+                ),
+
+                study as (
+                    {{
+                        atrisk._dated_spells(
+                            "times",
+                            exits,
+                            bounds,
+                            unit,
+                            timezone,
+                            same_day,
+                            subject is not none,
+                            kept,
+                        )
+                    }}
+                )
+
+            select *
+            from study
+        ) as spells
 {% endmacro %}

@@ -34,241 +34,276 @@
             "same_day": (same_day, ["keep", "exclude"]),
         },
     ) %}
-        {% if subjects is none and (origin or event or competing or keep) %}
-            {% do atrisk._refuse(
-                "spells_from_activity",
-                "`origin`, `event`, `competing` and `keep` are columns of `subjects`. Pass that relation too.",
-            ) %}
-        {% endif %}
-        {% set kept = atrisk._kept("spells_from_activity", keep, atrisk._spell_column_names()) %}
-        {% set exits, zone, gap = (
-            atrisk._exits(competing),
-            atrisk._text(timezone),
-            atrisk._interval(inactive_for),
+        {{
+            atrisk._laid_out(
+                atrisk._spells_from_activity_query(
+                    activity,
+                    id,
+                    at,
+                    inactive_for,
+                    as_of,
+                    unit,
+                    recurrent,
+                    subjects,
+                    origin,
+                    event,
+                    competing,
+                    timezone,
+                    keep,
+                    same_day,
+                )
+            )
+        }}
+    {% endif %}
+{% endmacro %}
+
+{% macro _spells_from_activity_query(
+    activity,
+    id,
+    at,
+    inactive_for,
+    as_of,
+    unit,
+    recurrent,
+    subjects,
+    origin,
+    event,
+    competing,
+    timezone,
+    keep,
+    same_day
+) %}
+    {% if subjects is none and (origin or event or competing or keep) %}
+        {% do atrisk._refuse(
+            "spells_from_activity",
+            "`origin`, `event`, `competing` and `keep` are columns of `subjects`. Pass that relation too.",
         ) %}
-        {% set exit_names = exits | map("first") | list %}
-        select *
-        from
-            (
-                with
-                    given_activity as (
-                        select {{ id }} as subject_id, {{ at }} as active_given
-                        from {{ activity }}
-                        {% if subjects is not none %}
-                            {# Each side takes the type that holds both, so that '007' is not read as 7. #}
-                            union all
-                            select {{ id }}, null
-                            from {{ subjects }}
-                            where false
-                        {% endif %}
-                    ),
-
-                    given_subjects as (
-                        {% if subjects is none %}
-                            select
-                                subject_id,
-                                cast(null as date) as origin_given,
-                                cast(null as date) as event_given
-                            from given_activity
-                            where false
-                        {% else %}
-                            select
-                                {{ id }} as subject_id,
-                                {{ origin or "cast(null as date)" }} as origin_given,
-                                {{ event or "cast(null as date)" }} as event_given
-                                {{ atrisk._competing_given(competing) }} {{ kept.read }}
-                            from {{ subjects }}
-                        {% endif %}
-                    ),
-
-                    typed_subjects as (
-                        select *
-                        from given_subjects
+    {% endif %}
+    {% set kept = atrisk._kept("spells_from_activity", keep, atrisk._spell_column_names()) %}
+    {% set exits, zone, gap = (
+        atrisk._exits(competing),
+        atrisk._text(timezone),
+        atrisk._interval(inactive_for),
+    ) %}
+    {% set exit_names = exits | map("first") | list %}
+    select *
+    from
+        (
+            with
+                given_activity as (
+                    select {{ id }} as subject_id, {{ at }} as active_given
+                    from {{ activity }}
+                    {% if subjects is not none %}
+                        {# Each side takes the type that holds both, so that '007' is not read as 7. #}
                         union all
+                        select {{ id }}, null
+                        from {{ subjects }}
+                        where false
+                    {% endif %}
+                ),
+
+                given_subjects as (
+                    {% if subjects is none %}
                         select
-                            subject_id
-                            {{ ", null" * (exit_names | length + 1 + kept.aliases | length) }}
+                            subject_id,
+                            cast(null as date) as origin_given,
+                            cast(null as date) as event_given
                         from given_activity
                         where false
-                    ),
-
-                    given_as_of as (select {{ atrisk._date_argument(as_of) }} as as_of_given),
-
-                    study_end as ({{ atrisk._read_times("given_as_of", ["as_of"], zone) }}),
-
-                    logged_days as (
-                        select distinct
-                            subject_id,
-                            {{ atrisk._date("active_at") }} as active_on,
-                            {{ atrisk._unreadable("active") }} as unreadable
-                        from
-                            (
-                                {{ atrisk._read_times("given_activity", ["active"], zone) }}
-                            ) as read_activity
-                    ),
-
-                    people as (
+                    {% else %}
                         select
-                            read_subjects.*,
-                            true as listed,
-                            coalesce(
-                                {{ atrisk._date("origin_at") }} > {{ atrisk._date("as_of_at") }},
-                                false
-                            ) as joins_later
-                        from
-                            (
-                                {{
-                                    atrisk._read_times(
-                                        "typed_subjects", ["origin"] + exit_names, zone
-                                    )
-                                }}
-                            ) as read_subjects
-                        cross join study_end
-                    ),
+                            {{ id }} as subject_id,
+                            {{ origin or "cast(null as date)" }} as origin_given,
+                            {{ event or "cast(null as date)" }} as event_given
+                            {{ atrisk._competing_given(competing) }} {{ kept.read }}
+                        from {{ subjects }}
+                    {% endif %}
+                ),
 
-                    members as (
-                        select
-                            subject_id,
-                            count(*) as n_rows,
-                            min({{ atrisk._date("origin_at") }}) as joined_on,
-                            min({{ atrisk._date("event_at") }}) as cancelled_on
-                        from people
-                        where not joins_later
-                        group by subject_id
-                    ),
+                typed_subjects as (
+                    select *
+                    from given_subjects
+                    union all
+                    select
+                        subject_id
+                        {{ ", null" * (exit_names | length + 1 + kept.aliases | length) }}
+                    from given_activity
+                    where false
+                ),
 
-                    runs as (
-                        {{
-                            atrisk._activity_runs(
-                                "logged_days",
-                                "members",
-                                "study_end",
-                                gap,
-                                origin is not none,
-                                recurrent,
-                            )
-                        }}
-                    ),
+                given_as_of as (select {{ atrisk._date_argument(as_of) }} as as_of_given),
 
-                    logged as (
-                        select
-                            subject_id,
-                            min(active_on) as first_active_on,
-                            bool_or(unreadable) as unreadable
-                        from logged_days
-                        group by subject_id
-                    ),
+                study_end as ({{ atrisk._read_times("given_as_of", ["as_of"], zone) }}),
 
-                    {# Someone with no run still gets a row, which says why. #}
-                    candidates as (
-                        select
-                            coalesce(people.subject_id, logged.subject_id) as subject_id,
-                            as_of_at,
-                            first_on,
-                            active_days,
-                            case
-                                {% if origin %}
-                                    when listed and coalesce(run, 1) = 1 then origin_at
-                                {% endif %}
-                                when first_on is not null
-                                then {{ atrisk._timestamp("first_on") }}
-                                when first_active_on > {{ atrisk._date("as_of_at") }}
-                                then {{ atrisk._timestamp("first_active_on") }}
-                            end as origin_at,
-                            case
-                                when coalesce(run, 1) = 1 and origin_kind <> 'date' then origin_utc
-                            end as joined_utc,
+                logged_days as (
+                    select distinct
+                        subject_id,
+                        {{ atrisk._date("active_at") }} as active_on,
+                        {{ atrisk._unreadable("active") }} as unreadable
+                    from
+                        (
+                            {{ atrisk._read_times("given_activity", ["active"], zone) }}
+                        ) as read_activity
+                ),
+
+                people as (
+                    select
+                        read_subjects.*,
+                        true as listed,
+                        coalesce(
+                            {{ atrisk._date("origin_at") }} > {{ atrisk._date("as_of_at") }}, false
+                        ) as joins_later
+                    from
+                        (
                             {{
-                                atrisk._timestamp(
-                                    "least(lapses_on, case when run = 1 or cancelled_on >= first_on then cancelled_on end)"
+                                atrisk._read_times(
+                                    "typed_subjects", ["origin"] + exit_names, zone
                                 )
                             }}
-                            as event_at
-                            {%- for name in exit_names[1:] %}, {{ name }}_at{% endfor %},
-                            case
-                                when n_rows > 1
-                                then 'duplicate_id'
-                                when
-                                    unreadable
-                                    {% for name in ["origin"] + exit_names %}
-                                        or {{ atrisk._unreadable(name) }}
-                                    {% endfor %}
-                                then 'unreadable_time'
-                            end as problem
-                            {{ kept.carry }}
-                        from logged
-                        full join people on logged.subject_id = people.subject_id
-                        left join members on people.subject_id = members.subject_id
-                        left join
-                            runs
-                            on coalesce(people.subject_id, logged.subject_id) = runs.subject_id
-                            and joins_later is not true
-                        cross join study_end
-                        {# Nobody comes back from a competing event. #}
-                        where
-                            true
-                            {% for name in exit_names[1:] %}
-                                and (run > 1 and first_on > {{ atrisk._date(name ~ "_at") }})
-                                is not true
-                            {% endfor %}
-                    ),
+                        ) as read_subjects
+                    cross join study_end
+                ),
 
-                    {# Activity is counted in whole days, so a clock in hours runs between their ends. #}
-                    times as (
-                        select
-                            *,
-                            {% if recurrent %}
-                                case
-                                    when not {{ atrisk._is_blank("subject_id") }}
-                                    then
-                                        {{ atrisk._as_text("subject_id") }}
-                                        || coalesce('@' || {{ atrisk._as_text("first_on") }}, '')
-                                end
-                            {% else %} subject_id
-                            {% endif %} as spell_id,
-                            case
-                                when joined_utc is not null
-                                then 'zoned'
-                                when origin_at is not null
-                                then 'date'
-                            end as origin_kind,
-                            coalesce(
-                                joined_utc,
-                                {{ atrisk._to_utc(atrisk._next_midnight("origin_at"), zone) }}
-                            ) as origin_utc
-                            {%- for name in exit_names %}
-                                ,
-                                case
-                                    when {{ name }}_at is not null then 'date'
-                                end as {{ name }}_kind,
-                                {{ atrisk._to_utc(atrisk._next_midnight(name ~ "_at"), zone) }}
-                                as {{ name }}_utc
-                            {%- endfor %}
-                        from candidates {{ atrisk._compute_once() }}
-                    ),
+                members as (
+                    select
+                        subject_id,
+                        count(*) as n_rows,
+                        min({{ atrisk._date("origin_at") }}) as joined_on,
+                        min({{ atrisk._date("event_at") }}) as cancelled_on
+                    from people
+                    where not joins_later
+                    group by subject_id
+                ),
 
-                    study as (
-                        {% set days = atrisk._unit_days() %}
+                runs as (
+                    {{
+                        atrisk._activity_runs(
+                            "logged_days",
+                            "members",
+                            "study_end",
+                            gap,
+                            origin is not none,
+                            recurrent,
+                        )
+                    }}
+                ),
+
+                logged as (
+                    select
+                        subject_id,
+                        min(active_on) as first_active_on,
+                        bool_or(unreadable) as unreadable
+                    from logged_days
+                    group by subject_id
+                ),
+
+                -- Someone with no run still gets a row, which says why.
+                candidates as (
+                    select
+                        coalesce(people.subject_id, logged.subject_id) as subject_id,
+                        as_of_at,
+                        first_on,
+                        active_days,
+                        case
+                            {% if origin %}
+                                when listed and coalesce(run, 1) = 1 then origin_at
+                            {% endif %}
+                            when first_on is not null
+                            then {{ atrisk._timestamp("first_on") }}
+                            when first_active_on > {{ atrisk._date("as_of_at") }}
+                            then {{ atrisk._timestamp("first_active_on") }}
+                        end as origin_at,
+                        case
+                            when coalesce(run, 1) = 1 and origin_kind <> 'date' then origin_utc
+                        end as joined_utc,
                         {{
-                            atrisk._dated_spells(
-                                "times",
-                                exits,
-                                [],
-                                unit,
-                                timezone,
-                                same_day,
-                                recurrent,
-                                kept,
-                                gap.count * (days[gap.unit] / days[unit]),
-                                "active_days",
+                            atrisk._timestamp(
+                                "least(lapses_on, case when run = 1 or cancelled_on >= first_on then cancelled_on end)"
                             )
                         }}
-                    )
+                        as event_at
+                        {%- for name in exit_names[1:] %}, {{ name }}_at{% endfor %},
+                        case
+                            when n_rows > 1
+                            then 'duplicate_id'
+                            when
+                                unreadable
+                                {% for name in ["origin"] + exit_names %}
+                                    or {{ atrisk._unreadable(name) }}
+                                {% endfor %}
+                            then 'unreadable_time'
+                        end as problem
+                        {{ kept.carry }}
+                    from logged
+                    full join people on logged.subject_id = people.subject_id
+                    left join members on people.subject_id = members.subject_id
+                    left join
+                        runs
+                        on coalesce(people.subject_id, logged.subject_id) = runs.subject_id
+                        and joins_later is not true
+                    cross join study_end
+                    {# Nobody comes back from a competing event. #}
+                    where
+                        true
+                        {% for name in exit_names[1:] %}
+                            and (run > 1 and first_on > {{ atrisk._date(name ~ "_at") }})
+                            is not true
+                        {% endfor %}
+                ),
 
-                select *
-                from study
-            ) as spells
-    {% endif %}
+                -- Activity is counted in whole days, so a clock in hours runs between their ends.
+                times as (
+                    select
+                        *,
+                        {% if recurrent %}
+                            case
+                                when not {{ atrisk._is_blank("subject_id") }}
+                                then
+                                    {{ atrisk._as_text("subject_id") }}
+                                    || coalesce('@' || {{ atrisk._as_text("first_on") }}, '')
+                            end
+                        {% else %} subject_id
+                        {% endif %} as spell_id,
+                        case
+                            when joined_utc is not null
+                            then 'zoned'
+                            when origin_at is not null
+                            then 'date'
+                        end as origin_kind,
+                        coalesce(
+                            joined_utc,
+                            {{ atrisk._to_utc(atrisk._next_midnight("origin_at"), zone) }}
+                        ) as origin_utc
+                        {%- for name in exit_names %}
+                            ,
+                            case when {{ name }}_at is not null then 'date' end as {{ name }}_kind,
+                            {{ atrisk._to_utc(atrisk._next_midnight(name ~ "_at"), zone) }}
+                            as {{ name }}_utc
+                        {%- endfor %}
+                    from candidates {{ atrisk._compute_once() }}
+                ),
+
+                study as (
+                    {% set days = atrisk._unit_days() %}
+                    {{
+                        atrisk._dated_spells(
+                            "times",
+                            exits,
+                            [],
+                            unit,
+                            timezone,
+                            same_day,
+                            recurrent,
+                            kept,
+                            gap.count * (days[gap.unit] / days[unit]),
+                            "active_days",
+                        )
+                    }}
+                )
+
+            select *
+            from study
+        ) as spells
 {% endmacro %}
 
 {# One row for each unbroken run of activity: its number, first day, lapse and active days. #}

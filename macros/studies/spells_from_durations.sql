@@ -26,104 +26,116 @@
             "keep": (keep, "columns"),
         },
     ) %}
-        {% set kept = atrisk._kept("spells_from_durations", keep, atrisk._spell_column_names()) %}
-        {% set exits = atrisk._exits(competing) %}
-        select *
-        from
-            (
-                with
-                    given as (
-                        select
-                            {{ id }} as spell_id,
-                            {{ subject or id }} as subject_id
-                            {%- for name, sql in {
-                                "entry": entry,
-                                "exit": duration,
-                                "followup": followup,
-                            }.items() %}
-                                , {{ atrisk._double(sql or "null") }} as {{ name }}_given
-                            {%- endfor %},
-                            {{ event }} as event_given
-                            {{ atrisk._competing_given(competing) }} {{ kept.read }}
-                        from {{ subjects }}
-                    ),
-
-                    shared_ids as ({{ atrisk._shared_ids("given") }}),
-
-                    screened as (
-                        select
-                            spell_id,
-                            subject_id,
-                            entry_given as entry_elapsed,
-                            least(exit_given, followup_given) as exit_elapsed,
-                            followup_given as followup_elapsed,
-                            case
-                                when exit_given > followup_given
-                                then 'administrative'
-                                {% for name, exit_type, cause in exits %}
-                                    when cast({{ name }}_given as boolean) then '{{ exit_type }}'
-                                {% endfor %}
-                                when exit_given = followup_given
-                                then 'administrative'
-                                else 'dropout'
-                            end as exit_type,
-                            case
-                                when exit_given > followup_given
-                                then null
-                                {% for name, exit_type, cause in exits %}
-                                    when cast({{ name }}_given as boolean) then {{ cause }}
-                                {% endfor %}
-                            end as cause,
-                            {# NaN sorts above every number, so one comparison finds it and infinity. #}
-                            case
-                                when {{ atrisk._is_blank("spell_id") }}
-                                then 'missing_id'
-                                when shared_id is not null
-                                then 'duplicate_id'
-                                when exit_given is null
-                                then 'missing_duration'
-                                when greatest(abs(entry_given), exit_given, followup_given) > 1e15
-                                then 'unreadable_time'
-                                {% if subject %}
-                                    when {{ atrisk._is_blank("subject_id") }} then 'missing_subject'
-                                {% endif %}
-                                {% if followup %}
-                                    when followup_given is null
-                                    then 'missing_followup'
-                                    when followup_given < 0
-                                    then 'origin_after_as_of'
-                                {% endif %}
-                                when exit_given < 0
-                                then 'exit_before_origin'
-                                when
-                                    cast(event_given as boolean) is null
-                                    {% for name, exit_type, cause in exits[1:] %}
-                                        and cast({{ name }}_given as boolean) is not true
-                                    {% endfor %}
-                                then 'missing_event'
-                            end as excluded,
-                            '{{ unit }}' as unit,
-                            {{ "true" if subject else "false" }} as repeats
-                            {%- for name in [
-                                "origin_at",
-                                "exit_at",
-                                "entry_at",
-                                "origin_utc",
-                                "reference_utc",
-                            ] %}, {{ atrisk._timestamp("null") }} as {{ name }} {%- endfor %}
-                            {%- for name in ["as_of", "anchor_at", "followup_at"] %}
-                                , cast(null as date) as {{ name }}
-                            {% endfor %},
-                            'UTC' as timezone,
-                            {{ atrisk._double("null") }} as inactive_for,
-                            {{ atrisk._as_text("null") }} as active_days
-                            {{ kept.carry }}
-                        from given
-                        left join shared_ids on spell_id = shared_id
-                    )
-
-                select {{ atrisk._spell_columns() }} {{ kept.restore }}
-                from screened
-            ) as spells
+        {{
+            atrisk._laid_out(
+                atrisk._spells_from_durations_query(
+                    subjects, id, duration, event, unit, competing, entry, followup, subject, keep
+                )
+            )
+        }}
     {% endif %}
+{% endmacro %}
+
+{% macro _spells_from_durations_query(
+    subjects, id, duration, event, unit, competing, entry, followup, subject, keep
+) %}
+    {% set kept = atrisk._kept("spells_from_durations", keep, atrisk._spell_column_names()) %}
+    {% set exits = atrisk._exits(competing) %}
+    select *
+    from
+        (
+            with
+                given as (
+                    select
+                        {{ id }} as spell_id,
+                        {{ subject or id }} as subject_id
+                        {%- for name, sql in {
+                            "entry": entry,
+                            "exit": duration,
+                            "followup": followup,
+                        }.items() %}
+                            , {{ atrisk._double(sql or "null") }} as {{ name }}_given
+                        {%- endfor %},
+                        {{ event }} as event_given
+                        {{ atrisk._competing_given(competing) }} {{ kept.read }}
+                    from {{ subjects }}
+                ),
+
+                shared_ids as ({{ atrisk._shared_ids("given") }}),
+
+                screened as (
+                    select
+                        spell_id,
+                        subject_id,
+                        entry_given as entry_elapsed,
+                        least(exit_given, followup_given) as exit_elapsed,
+                        followup_given as followup_elapsed,
+                        case
+                            when exit_given > followup_given
+                            then 'administrative'
+                            {% for name, exit_type, cause in exits %}
+                                when cast({{ name }}_given as boolean) then '{{ exit_type }}'
+                            {% endfor %}
+                            when exit_given = followup_given
+                            then 'administrative'
+                            else 'dropout'
+                        end as exit_type,
+                        case
+                            when exit_given > followup_given
+                            then null
+                            {% for name, exit_type, cause in exits %}
+                                when cast({{ name }}_given as boolean) then {{ cause }}
+                            {% endfor %}
+                        end as cause,
+                        {# NaN sorts above every number, so one comparison finds it and infinity. #}
+                        case
+                            when {{ atrisk._is_blank("spell_id") }}
+                            then 'missing_id'
+                            when shared_id is not null
+                            then 'duplicate_id'
+                            when exit_given is null
+                            then 'missing_duration'
+                            when greatest(abs(entry_given), exit_given, followup_given) > 1e15
+                            then 'unreadable_time'
+                            {% if subject %}
+                                when {{ atrisk._is_blank("subject_id") }} then 'missing_subject'
+                            {% endif %}
+                            {% if followup %}
+                                when followup_given is null
+                                then 'missing_followup'
+                                when followup_given < 0
+                                then 'origin_after_as_of'
+                            {% endif %}
+                            when exit_given < 0
+                            then 'exit_before_origin'
+                            when
+                                cast(event_given as boolean) is null
+                                {% for name, exit_type, cause in exits[1:] %}
+                                    and cast({{ name }}_given as boolean) is not true
+                                {% endfor %}
+                            then 'missing_event'
+                        end as excluded,
+                        '{{ unit }}' as unit,
+                        {{ "true" if subject else "false" }} as repeats
+                        {%- for name in [
+                            "origin_at",
+                            "exit_at",
+                            "entry_at",
+                            "origin_utc",
+                            "reference_utc",
+                        ] %}, {{ atrisk._timestamp("null") }} as {{ name }} {%- endfor %}
+                        {%- for name in ["as_of", "anchor_at", "followup_at"] %}
+                            , cast(null as date) as {{ name }}
+                        {% endfor %},
+                        'UTC' as timezone,
+                        {{ atrisk._double("null") }} as inactive_for,
+                        {{ atrisk._as_text("null") }} as active_days
+                        {{ kept.carry }}
+                    from given
+                    left join shared_ids on spell_id = shared_id
+                )
+
+            select {{ atrisk._spell_columns() }} {{ kept.restore }}
+            from screened
+        ) as spells
 {% endmacro %}

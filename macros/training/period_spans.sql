@@ -9,29 +9,33 @@
             "keep": (keep, "columns"),
         },
     ) %}
-        {% set kept = atrisk._kept(
-            "period_spans",
-            keep,
-            [
-                "spell_id",
-                "subject_id",
-                "first_period",
-                "last_period",
-                "event",
-                "cause",
-                "last_weight",
-            ],
-        ) %}
-        select
-            spell_id,
-            subject_id,
-            first_period,
-            last_period,
-            event,
-            cause,
-            last_weight {{ kept.restore }}
-        from ({{ atrisk._period_spans(spells, periods, width, kept) }}) as spans
+        {{ atrisk._laid_out(atrisk._period_spans_query(spells, periods, width, keep)) }}
     {% endif %}
+{% endmacro %}
+
+{% macro _period_spans_query(spells, periods, width, keep) %}
+    {% set kept = atrisk._kept(
+        "period_spans",
+        keep,
+        [
+            "spell_id",
+            "subject_id",
+            "first_period",
+            "last_period",
+            "event",
+            "cause",
+            "last_weight",
+        ],
+    ) %}
+    select
+        spell_id,
+        subject_id,
+        first_period,
+        last_period,
+        event,
+        cause,
+        last_weight {{ kept.restore }}
+    from ({{ atrisk._period_spans(spells, periods, width, kept) }}) as spans
 {% endmacro %}
 
 {% macro _period_spans(spells, periods, width, kept) -%}

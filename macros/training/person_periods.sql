@@ -9,71 +9,75 @@
             "keep": (keep, "columns"),
         },
     ) %}
-        {% set kept = atrisk._kept(
-            "person_periods",
-            keep,
-            [
-                "spell_id",
-                "subject_id",
-                "period",
-                "period_start_at",
-                "event",
-                "cause",
-                "weight",
-            ],
-        ) %}
-        select *
-        from
-            (
-                with
-                    spans as ({{ atrisk._period_spans(spells, periods, width, kept) }}),
-
-                    clocks as (
-                        select
-                            *,
-                            {{
-                                atrisk._from_micros(
-                                    atrisk._micros("origin_at")
-                                    ~ " - cast(86400000000 as bigint) * "
-                                    ~ atrisk._days_between("anchor_at", atrisk._date("origin_at"))
-                                )
-                            }} as anchor_time,
-                            {{ atrisk._month_boundaries("anchor_at", atrisk._date("origin_at")) }}
-                            as months_in,
-                            {{ atrisk._double(width) }}
-                            * case unit when 'month' then 1 when 'year' then 12 end as months_each,
-                            {{ atrisk._double(width) }}
-                            * case unit when 'day' then 1 when 'week' then 7 end as days_each
-                        from spans
-                        where
-                            {{
-                                atrisk._within_row_limit(
-                                    "person_periods",
-                                    "spans",
-                                    "last_period - first_period + 1",
-                                    "Cap `periods`, or use a larger `width`.",
-                                )
-                            }}
-                            {{ atrisk._compute_once() }}
-                    ),
-
-                    expanded as (
-                        select *, {{ atrisk._series("first_period", "last_period") }} as period
-                        from clocks
-                    )
-
-                select
-                    spell_id,
-                    subject_id,
-                    period,
-                    {{ atrisk._period_start(width) }} as period_start_at,
-                    case when period = last_period then event else 0 end as event,
-                    case when period = last_period then cause end as cause,
-                    case when period = last_period then last_weight else 1 end as weight
-                    {{ kept.restore }}
-                from expanded
-            ) as person_periods
+        {{ atrisk._laid_out(atrisk._person_periods_query(spells, periods, width, keep)) }}
     {% endif %}
+{% endmacro %}
+
+{% macro _person_periods_query(spells, periods, width, keep) %}
+    {% set kept = atrisk._kept(
+        "person_periods",
+        keep,
+        [
+            "spell_id",
+            "subject_id",
+            "period",
+            "period_start_at",
+            "event",
+            "cause",
+            "weight",
+        ],
+    ) %}
+    select *
+    from
+        (
+            with
+                spans as ({{ atrisk._period_spans(spells, periods, width, kept) }}),
+
+                clocks as (
+                    select
+                        *,
+                        {{
+                            atrisk._from_micros(
+                                atrisk._micros("origin_at")
+                                ~ " - cast(86400000000 as bigint) * "
+                                ~ atrisk._days_between("anchor_at", atrisk._date("origin_at"))
+                            )
+                        }} as anchor_time,
+                        {{ atrisk._month_boundaries("anchor_at", atrisk._date("origin_at")) }}
+                        as months_in,
+                        {{ atrisk._double(width) }}
+                        * case unit when 'month' then 1 when 'year' then 12 end as months_each,
+                        {{ atrisk._double(width) }}
+                        * case unit when 'day' then 1 when 'week' then 7 end as days_each
+                    from spans
+                    where
+                        {{
+                            atrisk._within_row_limit(
+                                "person_periods",
+                                "spans",
+                                "last_period - first_period + 1",
+                                "Cap `periods`, or use a larger `width`.",
+                            )
+                        }}
+                        {{ atrisk._compute_once() }}
+                ),
+
+                expanded as (
+                    select *, {{ atrisk._series("first_period", "last_period") }} as period
+                    from clocks
+                )
+
+            select
+                spell_id,
+                subject_id,
+                period,
+                {{ atrisk._period_start(width) }} as period_start_at,
+                case when period = last_period then event else 0 end as event,
+                case when period = last_period then cause end as cause,
+                case when period = last_period then last_weight else 1 end as weight
+                {{ kept.restore }}
+            from expanded
+        ) as person_periods
 {% endmacro %}
 
 {% macro _period_start(width) -%}

@@ -1,6 +1,6 @@
 """Tables to compute features from, as `Study.features_as_of` takes them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,9 @@ def event_features(
     lag: str | None = None,
     tie_break: str | None = None,
     on: str = "subject_id",
+    previous: bool = False,
+    per: Mapping[str, Sequence[Any]] | None = None,
+    days_until: Sequence[str] = (),
 ) -> Source:
     """Counts and aggregates of the rows of a log, over windows that end at each spell's reference time.
 
@@ -49,12 +52,20 @@ def event_features(
         "max": max,
         "count_distinct": count_distinct,
         "last": last,
+        "days_until": days_until,
     }
     return Source(
         "event_features",
         relation,
-        columns | aggregates,
-        {"name": name, "windows": windows, "lag": lag, "on": on},
+        columns | aggregates | {"per": list(per or {})},
+        {
+            "name": name,
+            "windows": windows,
+            "lag": lag,
+            "on": on,
+            "previous": previous,
+            "per": list((per or {}).values()),
+        },
     )
 
 

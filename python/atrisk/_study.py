@@ -84,7 +84,10 @@ class Study(StudyTables):
             )
         for source in sources:
             relation, columns = warehouse.given(source.relation, **source.columns)
-            described.append(warehouse.host.render(source.macro, relation, **columns, **source.settings))
+            arguments = columns | source.settings
+            if "per" in columns:
+                arguments["per"] = dict(zip(columns["per"], source.settings["per"], strict=True))
+            described.append(warehouse.host.render(source.macro, relation, **arguments))
         return self._with_sources(described, as_sql(as_list(keep), self.spell_columns, reserved_words()))
 
     def _with_sources(self, described: list[Any], keep: list[str]) -> Self:

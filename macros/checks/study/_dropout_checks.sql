@@ -57,7 +57,7 @@
                 group by feature, coarse_bin, level
             ),
 
-            {# A subject with several spells drops out of them all at once. #}
+            -- A subject with several spells drops out of them all at once.
             repetition as (
                 select {{ atrisk._ratio("count(*)", "count(distinct subject_id)") }} as spells_each
                 from usable

@@ -6,13 +6,16 @@
         with
             usable as ({{ atrisk._usable_spells(spells, groups) }}),
 
-            risk_sets as ({{ atrisk._censoring_curve("usable", groups.aliases) }})
+            risk_sets as (
+                select *, max(case when n_entry > 0 then time end) over () as last_entry
+                from ({{ atrisk._censoring_curve("usable", groups.aliases) }}) as censoring
+            )
 
         select *, 1 - {{ atrisk._exp("log_retained") }} as dropout_share
         from
             (
                 select
-                    min(case when time < {{ until }} and empties then time end) as emptied_at,
+                    min(case when time < {{ until }} and n_exit > 0 and n_open = 0 and time < last_entry then time end) as emptied_at,
                     {# A late entrant or a later exit shows that the curve goes on from here. #}
                     min(case when time <= {{ until }} and n_event > 0 and time < last_entry then n_risk end) as n_risk_early,
                     {{ atrisk._sum_if("time >= " ~ until, "n_exit") }} - {{ atrisk._sum_if("time >= " ~ until, "n_entry") }} as n_risk_at_horizon,
@@ -21,7 +24,7 @@
                     {{ atrisk._sum_if("time < " ~ until, "n_dropout") }} as n_dropouts,
                     {% if horizon %}
                         {{ atrisk._sum_if("time < " ~ until, atrisk._log_factor("n_dropout", "n_censoring_risk")) }}
-                    {% else %} {{ atrisk._log_factor("sum(n_dropout)", "max(n)") }}
+                    {% else %} {{ atrisk._log_factor("sum(n_dropout)", "sum(n_exit)") }}
                     {% endif %} as log_retained
                 from risk_sets
             ) as curve

@@ -140,7 +140,7 @@
             group by feature
         ),
 
-        {# The AUC among the labelled rows alone, whose ranks differ from those among all. #}
+        -- The AUC among the labelled rows alone, whose ranks differ from those among all.
         foresights as (
             select
                 feature,

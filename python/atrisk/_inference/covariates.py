@@ -1,13 +1,14 @@
 """Columns of a table as the numbers that a Cox model is fitted on."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from atrisk._inference.matrices import CACHED_ROWS
+from atrisk._models.encoding import Category, FeatureEncoder, Number
 from atrisk.errors import AtriskError
 
 MAX_LEVELS = 200
@@ -19,48 +20,8 @@ NUMBER_KINDS = {"integer", "floating", "mixed-integer-float", "decimal", "boolea
 TIME_KINDS = {"date", "datetime", "datetime64", "time", "timedelta", "timedelta64", "interval", "period"}
 
 
-@dataclass(frozen=True)
-class Number:
-    """One column, and a second that marks missing values if they are filled."""
-
-    name: str
-    is_binary: bool
-    fill: float | None
-
-    @property
-    def labels(self) -> list[str]:
-        return [self.name] if self.fill is None else [self.name, f"{self.name}=NULL"]
-
-    def encode(self, column: pd.Series) -> list[np.ndarray]:
-        values = _as_floats(column)
-        if self.fill is None:
-            return [values]
-        return [np.where(np.isnan(values), self.fill, values), np.isnan(values)]
-
-
-@dataclass(frozen=True)
-class Category:
-    """A column for each level but the first, which is the reference. NULL is a level."""
-
-    name: str
-    levels: pd.DataFrame
-
-    @property
-    def level_labels(self) -> list[str]:
-        return [f"{self.name}={'NULL' if pd.isna(level) else level}" for level in self.levels[self.name]]
-
-    @property
-    def labels(self) -> list[str]:
-        return self.level_labels[1:] or [self.name]
-
-    def encode(self, column: pd.Series) -> list[np.ndarray]:
-        codes = find_groups(column.to_frame(), self.levels)
-        columns = [codes == level for level in range(1, len(self.labels) + 1)]
-        return [np.where(codes < 0, np.nan, values) for values in columns] if (codes < 0).any() else columns
-
-
 class Design:
-    """How each covariate is encoded, learnt from the spells so that new rows are encoded alike."""
+    """The encoder as a Cox model needs it: own units, reference levels, and no guess at an unseen value."""
 
     def __init__(
         self,
@@ -70,31 +31,55 @@ class Design:
         reference: Mapping[str, Any],
         missing: str,
     ) -> None:
-        self.terms: list[Number | Category] = [
-            _category(table[name], is_event, reference)
+        #: The levels of each category, starting with its reference. NULL is a level.
+        self._levels = {
+            name: _levels(table[name], is_event, reference)
+            for name in table.columns
             if name in categorical or name in reference or not _is_number(table[name])
+        }
+        self._binary = {
+            name for name in table.columns if name not in self._levels and _is_binary(table[name])
+        }
+        self.terms: list[Number | Category] = [
+            Category(name, [str(code) for code in range(1, max(2, len(self._levels[name])))], False)
+            if name in self._levels
             else _number(table[name], missing)
             for name in table.columns
         ]
-        self.labels = [label for term in self.terms for label in term.labels]
-        self.term_of_column = np.repeat(np.arange(len(self.terms)), [len(term.labels) for term in self.terms])
+        self.labels = [label for term in self.terms for label in self._labels(term)]
+        self.term_of_column = np.repeat(
+            np.arange(len(self.terms)), [len(term.columns) for term in self.terms]
+        )
         if len(self.labels) > MAX_COEFFICIENTS or len(self.labels) * len(table) > MAX_CELLS:
             raise AtriskError(
                 f"cox: {len(self.labels):,} coefficients on {len(table):,} spells is over the limit of "
                 f"{MAX_COEFFICIENTS:,} coefficients and {MAX_CELLS:,} spells times coefficients. "
                 "Use fewer covariates, or move a category with many levels to `strata`."
             )
-        self._centre = np.array([values.mean() for values in self._columns(table)])
+        self._encoder = FeatureEncoder(self.terms, {})
+        self._centre: Any = None  # The means of the first table that is encoded, which is the spells'.
+
+    def level_labels(self, name: str) -> list[str]:
+        """Of a category, starting with its reference. A number has none."""
+        levels = self._levels[name][name] if name in self._levels else []
+        return [f"{name}={'NULL' if pd.isna(level) else level}" for level in levels]
+
+    def _labels(self, term: Number | Category) -> list[str]:
+        if isinstance(term, Category):
+            return self.level_labels(term.name)[1:] or [term.name]
+        return [term.name, f"{term.name}=NULL"][: len(term.columns)]
 
     def encode(self, table: pd.DataFrame, order: np.ndarray) -> np.ndarray:
         """The rows of `table` in `order`, centred, with NaN for a missing number or an unknown level."""
-        columns = self._columns(table)
+        matrix = self._matrix(table)
+        if self._centre is None:
+            self._centre = matrix.mean(axis=0)
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
-        x = np.empty((len(table), len(columns)))
+        x = np.empty(matrix.shape)
         for start in range(0, len(x), CACHED_ROWS):  # Transposing is quick only within the cache.
             rows = slice(start, start + CACHED_ROWS)
-            x[place[rows]] = (np.array([values[rows] for values in columns]) - self._centre[:, None]).T
+            x[place[rows]] = matrix[rows] - self._centre
         return x
 
     def contrast(self, x: np.ndarray, column: int) -> np.ndarray:
@@ -103,13 +88,30 @@ class Design:
         term, pair = self.terms[self.term_of_column[column]], np.array([x, x])
         if isinstance(term, Category):
             pair[:, :, siblings] = -self._centre[siblings]
-        elif term.is_binary or self.labels[column] != term.name:
+        elif self.labels[column] != term.name:
             pair[:, :, column] = -self._centre[column]
+        elif term.name in self._binary:
+            pair[:, :, column] = -term.mean - self._centre[column]
         pair[1, :, column] += 1.0
         return pair
 
-    def _columns(self, table: pd.DataFrame) -> list[np.ndarray]:
-        return [values for term in self.terms for values in term.encode(table[term.name])]
+    def _matrix(self, table: pd.DataFrame) -> np.ndarray:
+        values = {
+            name: find_groups(table[[name]], self._levels[name])
+            if name in self._levels
+            else _as_floats(table[name])
+            for name in self._encoder.names
+        }
+        matrix = self._encoder.transform(pd.DataFrame(values, copy=False))
+        for index, term in enumerate(self.terms):
+            first = np.searchsorted(self.term_of_column, index)
+            if isinstance(term, Category):
+                matrix[values[term.name] < 0, first] = np.nan
+                continue
+            matrix[:, first] *= term.scale
+            if not term.has_missing:
+                matrix[np.isnan(values[term.name]), first] = np.nan
+        return matrix
 
 
 def number_groups(table: pd.DataFrame) -> tuple[np.ndarray, pd.DataFrame]:
@@ -165,23 +167,27 @@ def _as_floats(column: pd.Series) -> np.ndarray:
     return values
 
 
+def _is_binary(column: pd.Series) -> bool:
+    values = _as_floats(column)
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
 def _number(column: pd.Series, missing: str) -> Number:
     values = _as_floats(column)
     n_missing = np.count_nonzero(np.isnan(values))
     known = values[~np.isnan(values)] if n_missing else values
-    is_binary = bool(((known == 0) | (known == 1)).all())
-    if not n_missing:
-        return Number(str(column.name), is_binary, None)
-    if missing == "error":
+    if n_missing and missing == "error":
         raise AtriskError(
             f"cox: `{column.name}` is missing for {n_missing:,} of {len(column):,} spells. Fill it in SQL, "
             "or pass missing='drop' to leave those spells out, or missing='indicator' to keep them with a "
             "coefficient of their own."
         )
-    return Number(str(column.name), is_binary, float(known.mean()) if len(known) else 0.0)
+    # A power of two divides and multiplies back exactly.
+    scale = math.ldexp(1, math.frexp(max(known.max(initial=0), -known.min(initial=0)))[1])
+    return Number(str(column.name), float(known.mean()) if len(known) else 0.0, scale, bool(n_missing), None)
 
 
-def _category(column: pd.Series, is_event: np.ndarray, reference: Mapping[str, Any]) -> Category:
+def _levels(column: pd.Series, is_event: np.ndarray, reference: Mapping[str, Any]) -> pd.DataFrame:
     name = str(column.name)
     codes, levels = number_groups(column.to_frame())
     if len(levels) > MAX_LEVELS:
@@ -197,4 +203,4 @@ def _category(column: pd.Series, is_event: np.ndarray, reference: Mapping[str, A
                 f"cox: the reference {reference[name]!r} is not a level of `{name}`. "
                 f"Choose one of {levels[name].tolist()}."
             )
-    return Category(name, levels.iloc[[first, *np.delete(np.arange(len(levels)), first)]])
+    return levels.iloc[[first, *np.delete(np.arange(len(levels)), first)]]

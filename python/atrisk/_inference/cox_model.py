@@ -13,7 +13,7 @@ from scipy.special import ndtr, ndtri
 from atrisk._display import card_html
 from atrisk._inference.absolute_effects import absolute_effects, default_horizon
 from atrisk._inference.arguments import as_time, as_times, require_choice
-from atrisk._inference.covariates import Category, Design, find_groups
+from atrisk._inference.covariates import Design, find_groups
 from atrisk._inference.curves import Baseline, Curves
 from atrisk._inference.estimation import INFINITE, UNBOUNDED, estimate
 from atrisk._inference.matrices import ChiSquare, chi_square, clustered_variance, quadratic_test
@@ -127,25 +127,41 @@ class CoxModel:
         )
         return _test_table(tests, pd.Index([*self._settings.covariates, "GLOBAL"], name="covariate"))
 
-    def predict(self, frame: pd.DataFrame, horizon: float | None = None) -> np.ndarray:
-        """Each row's probability of the event by `horizon`, allowing for competing events."""
+    def predict(
+        self,
+        frame: pd.DataFrame,
+        horizon: float | None = None,
+        given_survival_to: float | Iterable[float] | None = None,
+    ) -> np.ndarray:
+        """Each row's probability of the event by `horizon`, allowing for competing events.
+
+        With `given_survival_to` (a time, or one per row) the horizon starts there.
+        """
         time = self.horizon if horizon is None else as_time("horizon", horizon)
-        return self._curves(frame, np.array([time]), None).incidence[:, 0]
+        start = _starts(given_survival_to, frame)
+        if start is None or not len(frame):
+            return self._curves(frame, np.array([time]), None).incidence[:, 0]
+        return self._curves(frame, np.array([start.max() + time]), start, start + time).incidence[:, 0]
 
     def curves(
         self,
         frame: pd.DataFrame,
         times: float | Iterable[float] | None = None,
-        given_survival_to: float | None = None,
+        given_survival_to: float | Iterable[float] | None = None,
     ) -> pd.DataFrame:
-        """`survival` (free of any event), `incidence` and `rmst` for each row of `frame` and each time."""
-        start = None if given_survival_to is None else as_time("given_survival_to", given_survival_to)
+        """`survival` (free of any event), `incidence` and `rmst` for each row of `frame` and each time.
+
+        `given_survival_to` is a time, or one per row. Before its own, a row has no values.
+        """
+        start = _starts(given_survival_to, frame)
+        first = 0.0 if start is None or not len(start) else start.min()
         if times is None:
-            end = max(self._baseline.followed_until.max(), start or 0.0)
-            times = np.linspace(start or 0.0, end, DEFAULT_CURVE_TIMES + 1)
+            times = np.linspace(
+                first, max(self._baseline.followed_until.max(), first), DEFAULT_CURVE_TIMES + 1
+            )
         at = as_times("times", times)
-        if start is not None and at.min() < start:
-            raise AtriskError(f"cox: `times` must not be before given_survival_to={start:g}.")
+        if np.isscalar(given_survival_to) and at.min() < first:
+            raise AtriskError(f"cox: `times` must not be before given_survival_to={first:g}.")
         curves = {name: values.ravel() for name, values in self._curves(frame, at, start)._asdict().items()}
         return pd.DataFrame({"time": np.tile(at, len(frame)), **curves}, index=frame.index.repeat(len(at)))
 
@@ -217,7 +233,7 @@ class CoxModel:
                 **ratios,
                 "z": z,
                 "p": 2 * ndtr(-np.abs(z)),
-                "reference": [term.level_labels[0] if isinstance(term, Category) else None for term in terms],
+                "reference": [next(iter(self._design.level_labels(term.name)), None) for term in terms],
                 "horizon": self.horizon,
                 **{name: np.where(np.isnan(coef), np.nan, effects[name]) for name in effects},
                 "note": [self._fit.notes.get(column) for column in columns],
@@ -226,7 +242,9 @@ class CoxModel:
         )
         return summary.replace([np.inf, -np.inf], np.nan).astype({"reference": "string", "note": "string"})
 
-    def _curves(self, frame: pd.DataFrame, times: np.ndarray, start: float | None) -> Curves:
+    def _curves(
+        self, frame: pd.DataFrame, times: np.ndarray, start: np.ndarray | None, end: np.ndarray | None = None
+    ) -> Curves:
         needed = [*self._settings.covariates, *self._settings.strata]
         if not isinstance(frame, pd.DataFrame) or not set(needed) <= set(frame.columns):
             raise AtriskError(f"cox: predictions need a DataFrame with the columns {needed}.")
@@ -248,11 +266,16 @@ class CoxModel:
                 AtriskWarning,
                 stacklevel=3,
             )
-        if note := self._unobserved(start, times.max(), stratum):
+        if note := self._unobserved(
+            None if start is None else start.min(initial=np.inf), times.max(), stratum
+        ):
             warnings.warn(f"cox: {note}", AtriskWarning, stacklevel=3)
         result = np.full((3, len(frame), len(times)), np.nan)
         log_risk = x[None, ~unknown] @ self._baseline.coef
-        result[:, ~unknown] = np.concatenate(self._baseline.curves(log_risk, stratum[~unknown], times, start))
+        start, end = (None if each is None else each[~unknown] for each in (start, end))
+        result[:, ~unknown] = np.concatenate(
+            self._baseline.curves(log_risk, stratum[~unknown], times, start, end)
+        )
         return Curves(*result)
 
     def _unobserved(self, start: float | None, end: float, strata: np.ndarray | None = None) -> str | None:
@@ -264,6 +287,17 @@ class CoxModel:
         stretch = f"from {opens:g} to {closes:g}" if opens else f"before {closes:g}"
         where = " in a stratum" if self._settings.strata else ""
         return f"Nobody is observed {stretch}{where}, so risks assume survival until then."
+
+
+def _starts(given_survival_to: Any, frame: pd.DataFrame) -> np.ndarray | None:
+    if given_survival_to is None:
+        return None
+    if not isinstance(given_survival_to, Iterable):
+        return np.full(len(frame), as_time("given_survival_to", given_survival_to))
+    starts = as_times("given_survival_to", given_survival_to)
+    if len(starts) != len(frame):
+        raise AtriskError(f"cox: `given_survival_to` has {len(starts):,} times for {len(frame):,} rows.")
+    return starts
 
 
 def _require_fittable(sample: Sample) -> None:

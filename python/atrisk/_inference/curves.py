@@ -53,14 +53,23 @@ class Baseline:
         return stable_order(hazard.view(np.int64) >> 32)
 
     def curves(
-        self, log_risk: np.ndarray, stratum: np.ndarray, times: np.ndarray, start: float | None = None
+        self,
+        log_risk: np.ndarray,
+        stratum: np.ndarray,
+        times: np.ndarray,
+        start: np.ndarray | None = None,
+        end: np.ndarray | None = None,
     ) -> Curves:
-        """Curves for `x @ coef`, shaped (scenarios, spells, causes), given survival to `start`.
+        """Curves for `x @ coef`, shaped (scenarios, spells, causes), given each spell's survival to `start`.
+        After a spell's `end` they are flat.
 
         They are NaN after the last time at which anyone in the spell's stratum was observed.
         """
         result = np.empty((3, *log_risk.shape[:2], len(times)))
-        begin = -1.0 if start is None else start
+        begin = -1.0 if start is None else start.min(initial=np.inf)
+        starts = np.full(len(stratum), begin) if start is None else start
+        ends = np.full(len(stratum), times.max()) if end is None else end
+        are_alike = end is None and (starts == begin).all()
         # Each time takes the grid's steps before it and then the rest of the way, so its value does not
         # depend on which other times were asked for.
         grid = np.r_[begin, self._step_ends[(self._step_ends > begin) & (self._step_ends <= times.max())]]
@@ -72,29 +81,43 @@ class Baseline:
         def total(per_step: np.ndarray) -> np.ndarray:
             return per_step[:, :n_steps] @ takes + per_step[:, n_steps:]
 
-        for rows, cumulative in self._blocks(stratum, edges):
+        for rows, cumulative in self._blocks(stratum, edges, starts, ends, are_alike):
+            if not are_alike:
+                own = edges.clip(starts[rows, None], ends[rows, None])
+                moment = self._mean_exit(own[:, opening], own[:, 1:])
             added = cumulative[:, :, 1:] - cumulative[:, :, opening]
             for scenario, risk in enumerate(np.exp(np.minimum(log_risk[:, rows], LARGEST_LOG_RISK))):
                 survival = np.exp(np.einsum("ic,cit->it", -risk, cumulative))
                 exits = survival.take(opening, axis=1) - survival[:, 1:]
                 event_free = survival[:, len(grid) :]
-                rmst = times * event_free + total(exits * moment) - max(begin, 0.0)
+                rmst = times * event_free + total(exits * moment) - starts[rows, None].clip(0)
                 if len(self._sets) > 1:  # A step's exits are shared among the causes by their hazards.
                     hazard = np.einsum("ic,cit->it", risk, added)
                     exits *= risk[:, :1] * added[0] / np.where(hazard > 0, hazard, 1.0)
                 result[:, scenario, rows] = event_free, total(exits), rmst
-        result[:, :, times > self.followed_until[stratum, None]] = np.nan
+        unobserved = np.minimum(times, ends[:, None]) > self.followed_until[stratum, None]
+        result[:, :, unobserved | (times < starts[:, None])] = np.nan
         return Curves(*result)
 
-    def _blocks(self, stratum: np.ndarray, edges: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """A few spells at a time, with their hazards since the first edge as (causes, spells, edges)."""
+    def _blocks(
+        self, stratum: np.ndarray, edges: np.ndarray, starts: np.ndarray, ends: np.ndarray, are_alike: bool
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """A few spells at a time, with their hazards since their start as (causes, spells, edges)."""
         order, size = np.argsort(stratum), max(1, BLOCK_CELLS // len(edges))
         for first in range(0, len(order), size):
             rows = order[first : first + size]
             strata, position = np.unique(stratum[rows], return_inverse=True)
-            causes = zip(self._sets, self._cumulative, strict=True)
-            table = np.array([sets.value_at(totals, strata[:, None], edges) for sets, totals in causes])
-            yield rows, (table - table[:, :, :1])[:, position]
+            table = self._hazards_at(strata[:, None], edges)[:, position]
+            if not are_alike:
+                limits = (
+                    self._hazards_at(stratum[rows, None], times[rows, None]) for times in (starts, ends)
+                )
+                table = table.clip(*limits)
+            yield rows, table - table[:, :, :1]
+
+    def _hazards_at(self, stratum: np.ndarray, times: np.ndarray) -> np.ndarray:
+        causes = zip(self._sets, self._cumulative, strict=True)
+        return np.array([sets.value_at(totals, stratum, times) for sets, totals in causes])
 
     def _mean_exit(self, after: np.ndarray, until: np.ndarray) -> np.ndarray:
         """The mean time of the exits within each step."""

@@ -119,7 +119,8 @@ class Category:
         return [*(f"{self.name}={level}" for level in self.levels), *missing]
 
     def write(self, values: pd.Series, out: np.ndarray) -> None:
-        codes = pd.Index(self.levels).get_indexer(values.astype("string"))
+        own, distinct = pd.factorize(values)
+        codes = np.r_[pd.Index(self.levels).get_indexer(distinct.astype("string")), -1][own]
         rows = np.flatnonzero(codes >= 0)
         out[rows, codes[rows]] = 1
         if self.has_missing:

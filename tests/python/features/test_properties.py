@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import atrisk
+from support.lab import assert_close
+
 pytestmark = pytest.mark.engines
 
 WINDOWS = {
@@ -35,7 +38,7 @@ def times(rng, size, dates):
 
 def log(rng, size, dates):
     happened = times(rng, size, dates)
-    amount = rng.normal(size=size) * 10.0 ** rng.integers(-6, 9, size)
+    amount = rng.normal(size=size) * 10.0 ** rng.integers(-6, 16, size)
     return pd.DataFrame(
         {
             "who": rng.choice([0, 1, 2, 9], size, p=[0.7, 0.2, 0.05, 0.05]),
@@ -159,3 +162,86 @@ def test_one_busy_subject_needs_no_pairs(lab, events, features):
     assert result.e_last_n.tolist() == latest.tolist()
     assert result.e_min_n_2w.tolist() == earliest.tolist()
     assert result.e_count_distinct_n_2w.tolist() == (latest - earliest + 1).tolist()
+
+
+@pytest.mark.parametrize("known_at", [None, "loaded"])
+def test_shorthand_equals_a_loop(lab, starting, events, features, known_at):
+    rng = np.random.default_rng(7)
+    rows, origins = log(rng, 300, False), times(rng, 60, False)
+    rows = rows.assign(
+        topic=rng.choice(["it's", "bug", None], len(rows)), due=times(rng, len(rows), True).date
+    )
+    source = events(
+        lab.table(rows),
+        windows=["1 week", "all"],
+        sum=["amount"],
+        max=["amount"],
+        count_distinct=["item"],
+        known_at=known_at,
+        tie_break="serial",
+        previous=True,
+        per={"topic": ["it's", "bug"]},
+        days_until=["due"],
+    )
+    actual, week = features(starting(origins, 0), source), pd.Timedelta(days=7)
+    for (_, row), cutoff in zip(actual.iterrows(), origins, strict=True):
+        seen = rows[(rows.who == 0) & (rows.happened <= cutoff) & (rows[known_at or "happened"] <= cutoff)]
+        for name, own in {
+            "e": seen,
+            "e_it_s": seen[seen.topic == "it's"],
+            "e_bug": seen[seen.topic == "bug"],
+        }.items():
+            for suffix, end in {"1w": cutoff, "prev_1w": cutoff - week}.items():
+                inside = own[own.happened.between(end - week, end, "right")]
+                stems = ["count", "sum_amount", "max_amount", "count_distinct_item"]
+                expected = [
+                    len(inside),
+                    math.fsum(inside.amount.dropna()),
+                    inside.amount.max(),
+                    inside["item"].nunique(),
+                ]
+                found = row[[f"{name}_{stem}_{suffix}" for stem in stems]]
+                np.testing.assert_allclose(found.to_numpy(float), expected, rtol=1e-15)
+            assert_close(
+                row[f"{name}_days_since_last"],
+                (cutoff.date() - own.happened.max().date()).days if len(own) else None,
+            )
+        latest = seen.sort_values(["happened", "serial"]).due[-1:]
+        assert_close(row.e_days_until_due, [(due - cutoff.date()).days for due in latest] or None)
+
+
+def test_order_holds_on_many_threads_and_rows():
+    """DuckDB's running totals rely on the order of a subquery, which small tables would keep anyway."""
+    rng, size = np.random.default_rng(8), 600_000
+    start = np.datetime64("2024-01-01", "us")
+    rows = pd.DataFrame(
+        {
+            "who": rng.integers(0, 50_000, size),
+            "day": rng.integers(0, 100, size),
+            "amount": rng.integers(0, 99, size),
+        }
+    )
+    people = pd.DataFrame({"who": range(50_000), "began": start + np.timedelta64(80, "D")})
+    study = atrisk.spells(people, "who", "began", "cast(null as date)", "2025-01-01")
+    for setting in ("threads = 8", "preserve_insertion_order = false"):
+        study.warehouse.execute(f"set {setting}")
+    source = atrisk.event_features(
+        rows.assign(at=start + rows.day.to_numpy("timedelta64[D]")),
+        "e",
+        "who",
+        "at",
+        ["30 days"],
+        sum=["amount"],
+    )
+    found = study.features_as_of([source]).features().set_index("spell_id").sort_index()
+    expected = (
+        rows[rows.day.between(51, 80)]
+        .groupby("who")
+        .amount.agg(["size", "sum"])
+        .reindex(people.who, fill_value=0)
+    )
+    assert_close(found[["e_count_30d", "e_sum_amount_30d"]], expected, 0)
+    times = rng.random(size)
+    curve = atrisk.spells_from_durations(pd.DataFrame({"t": times}), duration="t", event="true")
+    curve.warehouse.execute("set threads = 8")
+    assert_close(curve.kaplan_meier().survival, 1 - np.arange(1, size + 1) / size, 1e-10)

@@ -113,3 +113,18 @@ def test_bad_requests(fit, simulate, call, message):
     rows = simulate(100)
     with pytest.raises(AtriskError, match=message):
         call(fit(rows, ["x"]), rows)
+
+
+@pytest.mark.parametrize("competing", [False, True])
+def test_each_row_may_have_survived_to_its_own_time(fit, simulate, competing):
+    rows = simulate(600, competing=competing)
+    model, some, starts = fit(rows, ["x"], strata=["z"]), rows.head(5), [0, 2.5, 7, 7, 11]
+    together = model.curves(some, [10, 15], given_survival_to=starts)
+    risks = model.predict(some, 4, given_survival_to=starts)
+    for index, start in enumerate(starts):
+        alone = model.curves(some[index : index + 1], [max(start, 10), 15, start + 4], start).drop(
+            columns="time"
+        )
+        expected = alone[:2].to_numpy() * [[np.nan if start > 10 else 1], [1]]
+        assert_close(together.loc[index].drop(columns="time"), expected, 1e-12)
+        assert_close(risks[index], alone.incidence.iloc[2], 1e-12)

@@ -64,7 +64,8 @@ def command(
     FILE_OR_MODEL is a CSV, Excel or Parquet file, which needs no dbt project, or the name of a model.
     Exits 1 if the label is wrong. Warnings leave the exit code 0.
     """
-    from atrisk.checks._request import AuditRequest, audit_file, audit_model
+    from atrisk.checks._audited_tables import audit_file, audit_model
+    from atrisk.checks._request import AuditRequest
     from atrisk.cli.findings import print_findings, summary
     from atrisk.cli.output import print_json, print_table, progress
 

@@ -27,12 +27,3 @@
 {% macro _so_far(keys, order="time") -%}
     over (partition by {{ keys | join(", ") }} order by {{ order }} rows unbounded preceding)
 {%- endmacro %}
-
-{# `over` for a total of all rows within `keys`. It names an order so that it shares the sort of `_so_far`. #}
-{% macro _overall(keys, order="time") -%}
-    over (
-        partition by {{ keys | join(", ") }}
-        order by {{ order }}
-        rows between unbounded preceding and unbounded following
-    )
-{%- endmacro %}
