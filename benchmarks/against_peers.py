@@ -1,37 +1,26 @@
 """Ours beside what a user would otherwise pick, on the same data, with the answers compared."""
 
-import json
-import subprocess
-import sys
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-from commands import run_command
+from contest import beside_peer, whole_command
+from feature_contests import SHAPES, feature_contests, whole_job_contest
 from measure import Measured, measure, print_table
-from peers import features, time_to_event
+from peers import time_to_event
 from peers.time_to_event import FEATURES, HORIZON
-from workload import Call, Ref, model_seconds, project
+from workload import Call, Ref, project
 
+import atrisk
 from atrisk import Study
-from atrisk._connection import Connection
 
-HERE = Path(__file__).resolve().parent
-PEERS_PYTHON = HERE.parent / ".venv-peers" / "bin" / "python"
 SPELL_SHAPES: dict[str, dict[str, Any]] = {
     "daily times": {},
     "continuous times": {"continuous": True},
     "1,000 groups": {"groups": 1000},
     "60 columns": {"extra_columns": 44},
-}
-#: The number of events, whether subjects are skewed, and whether origins are timestamps.
-EVENT_SHAPES = {
-    "landmarks": (10**7, False, False),
-    "skewed subjects": (10**7, True, False),
-    "timestamp origins": (10**7, False, True),
-    "a tenth": (10**6, False, False),
 }
 
 
@@ -56,7 +45,8 @@ CONTESTS = {
     "person_periods": Contest(
         lambda study, by: study.person_periods(HORIZON),
         lambda rows: [len(rows), rows.event.sum()],
-        {"survSplit": "periods_with_survsplit"},
+        {"PyPI's survSplit": "periods_with_survsplit"}
+        | ({"R's survSplit": "periods_with_r"} if shutil.which("Rscript") else {}),
         UNGROUPED,
         model="periods",
     ),
@@ -78,7 +68,7 @@ CONTESTS = {
     ),
     # The links differ, logistic against complementary log-log, so the risks agree only closely.
     "hazard": Contest(
-        lambda study, by: (study.fit("hazard", HORIZON), study),
+        lambda study, by: (study.fit("hazard", HORIZON, "linear"), study),
         lambda fit: [fit[0].predict(fit[1].features().nsmallest(1000, "spell_id")).mean()],
         {"scikit-learn": "hazard_with_scikit_learn"},
         UNGROUPED,
@@ -92,44 +82,6 @@ CONTESTS = {
         tolerance=1e-4,
     ),
 }
-
-
-def _row(
-    work: str,
-    shape: str,
-    ours: Measured,
-    whole: float | None,
-    peer: str,
-    function: str,
-    files: Sequence[Path],
-    tolerance: float,
-) -> dict[str, Any]:
-    output = subprocess.run(
-        [PEERS_PYTHON, "-m", "peers", function, *files], cwd=HERE, check=True, stdout=subprocess.PIPE
-    )
-    theirs = json.loads(output.stdout)
-    print(f"{work}, {shape}: {peer} {theirs['seconds']:.2f} s, ours {ours.seconds:.2f} s", file=sys.stderr)
-    np.testing.assert_allclose(
-        ours.result, theirs["answer"], rtol=tolerance, err_msg=f"{work} against {peer}"
-    )
-    return {
-        "Work": work,
-        "Input": shape,
-        "Peer": peer,
-        "Peer, s": theirs["seconds"],
-        "Ours, s": ours.seconds,
-        "Ratio": theirs["seconds"] / ours.seconds,
-        "Whole `dbt run`, s": whole,
-        "Peer, MB": theirs["megabytes"],
-        "Ours, MB": ours.megabytes,
-    }
-
-
-def _whole_command(warehouse: Connection, model: str) -> float:
-    warehouse.close()
-    return measure(
-        lambda: run_command("dbt", ["run", "--select", model], warehouse.project.directory)
-    ).seconds
 
 
 def _spell_contests(shape: str, contests: dict[str, Contest]) -> Iterator[dict[str, Any]]:
@@ -161,69 +113,34 @@ def _spell_contests(shape: str, contests: dict[str, Contest]) -> Iterator[dict[s
         study = warehouse.study("study", "features")
         for name, contest in contests.items():
             whole = (
-                _whole_command(warehouse, contest.model) if contest.model and shape == "daily times" else None
+                whole_command(warehouse, contest.model) if contest.model and shape == "daily times" else None
             )
             run = measure(lambda contest=contest: contest.ours(study, by), 6)
             ours = Measured(run.seconds, run.megabytes, contest.answer(run.result))
             for peer, function in contest.peers.items():
-                yield _row(
+                yield beside_peer(
                     name, shape, ours, whole, peer, f"time_to_event.{function}", [file], contest.tolerance
                 )
 
 
-def _feature_contests(shape: str) -> Iterator[dict[str, Any]]:
-    n_events, skewed, timestamps = EVENT_SHAPES[shape]
-    n_subjects = n_events // 200
-    spells = Call(
-        "spells",
-        Ref("origins"),
-        "spell_id",
-        "origin_at",
-        "cast(null as date)",
-        features.AS_OF,
-        subject="subject_id",
-    )
-    models: dict[str, str | Call] = {
-        "events": "select * from 'events.parquet'",
-        "origins": "select * from 'origins.parquet'",
-        "study": spells
-        if timestamps
-        else Call("landmarks", Ref("spells"), "1 month", features.FIRST_LANDMARK),
-        "spells": spells,
-        "features": Call(
-            "features_as_of", Ref("study"), [Call("event_features", Ref("events"), **features.SOURCE)]
-        ),
-    }
-    peers = {"range join": "with_range_join", "pandas": "with_pandas", "Polars": "with_polars"}
-    with project(models) as warehouse:
-        files = [
-            warehouse.project.directory / f"{name}.parquet" for name in ("events", "references", "origins")
-        ]
-        features.make_events(n_events, n_subjects, skewed).to_parquet(files[0])
-        features.make_origins(n_subjects, timestamps).to_parquet(files[2])
-        warehouse.dbt("run", "--select", "+study", "events")
-        warehouse.query("select spell_id, subject_id, reference_utc from study").to_parquet(files[1])
-        runs = [measure(lambda: model_seconds(warehouse, "features")) for _ in range(2)]
-        totals = (
-            warehouse.query(f"select sum({'), sum('.join(features.COLUMNS)}) from features")
-            .iloc[0]
-            .to_numpy(float)
+def _time_varying_cox(size: int = 300_000) -> dict[str, Any]:
+    rows = time_to_event.make_episodes(size)
+    study = atrisk.spells_from_durations(rows, duration="stop", event="event", entry="start", keep=FEATURES)
+    run = measure(lambda: study.cox(FEATURES).summary.coef, 6)
+    with tempfile.NamedTemporaryFile() as file:
+        rows.to_parquet(file.name)
+        function = "time_to_event.varying_cox_with_lifelines"
+        return beside_peer(
+            "varying_cox", f"{len(rows):,} episodes", run, None, "lifelines", function, [file.name], 1e-4
         )
-        ours = Measured(min(run.result for run in runs), runs[0].megabytes, totals)
-        whole = _whole_command(warehouse, "features") if shape == "landmarks" else None
-        for peer, function in (
-            {"Featuretools": "with_featuretools"} if shape == "a tenth" else peers
-        ).items():
-            yield _row("features", shape, ours, whole, peer, f"features.{function}", files[:2], 1e-9)
 
 
 def against_peers(only: Sequence[str]) -> None:
     """`only` may name kinds of work and shapes of input."""
-    works = [name for name in ["features", *CONTESTS] if name in only] or ["features", *CONTESTS]
-    shapes = [name for name in [*EVENT_SHAPES, *SPELL_SHAPES] if name in only] or [
-        *EVENT_SHAPES,
-        *SPELL_SHAPES,
-    ]
+    works, shapes = (
+        [name for name in names if name in only] or names
+        for names in (["features", *CONTESTS, "varying_cox", "whole_job"], [*SHAPES, *SPELL_SHAPES])
+    )
     rows: list[dict[str, Any]] = []
     for shape in shapes:
         contests = {
@@ -231,6 +148,10 @@ def against_peers(only: Sequence[str]) -> None:
         }
         if contests:
             rows += _spell_contests(shape, contests)
-        elif shape in EVENT_SHAPES and "features" in works:
-            rows += _feature_contests(shape)
+        elif shape in SHAPES and "features" in works:
+            rows += feature_contests(shape)
+    if "varying_cox" in works:
+        rows.append(_time_varying_cox())
+    if "whole_job" in works:
+        rows += map(whole_job_contest, (10**5, 10**6))
     print_table("Against other tools", sorted(rows, key=lambda row: works.index(row["Work"])))

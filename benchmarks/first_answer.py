@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from against_peers import PEERS_PYTHON
 from commands import COMMANDS, STUDY, export, run_command
+from contest import PEERS_PYTHON
 from measure import measure, print_table
 from workload import AS_OF
 

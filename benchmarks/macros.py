@@ -75,7 +75,14 @@ def growth(only: Sequence[str], engine: str = "duckdb", small: int = 10**6) -> N
 
 def memory_limit(only: Sequence[str]) -> None:
     """10 million spells and 100 million events, with DuckDB held to 4 GB."""
-    names = only or ["landmarks", "labels", "features_as_of", "features_at_origin"]
+    names = only or [
+        "landmarks",
+        "labels",
+        "features_as_of",
+        "features_at_origin",
+        "concordance",
+        "compare_models",
+    ]
     with project(all_models(10**7), settings={"memory_limit": "4GB"}) as warehouse:
         results = warehouse.dbt("run", "--select", *(f"+{name}" for name in names)).results
     rows = [{"Model": result.node.name, "Seconds": result.execution_time} for result in results]

@@ -66,6 +66,7 @@ def inputs(spells: int) -> dict[str, str]:
     joined = f"cast('2022-01-01' as date) + cast(floor(1090 * {_uniform(12)}) as int)"
     lifetime = f"-ln({_uniform(23)}) * 600 * exp(1 - 2 * {_uniform(34)})"
     day = f"cast('2022-01-01' as date) + cast(floor(1095 * {_uniform(45)}) as int)"
+    bill = "cast('2022-01-01' as date) + cast(90 * (i % 10) as int)"
     return {
         "customers": _rows(
             spells,
@@ -83,6 +84,16 @@ def inputs(spells: int) -> dict[str, str]:
         "plans": _rows(
             spells,
             f"i as id, {joined} - 1 as dbt_valid_from, cast(null as date) as dbt_valid_to, i % 3 as tier",
+        ),
+        "bills": _rows(
+            spells,
+            f"""cast(floor(i / 10) as bigint) as id, {bill} as starts_on,
+            {bill} + cast(29 + 70 * {_uniform(23)} as int) as ends_on""",
+        ),
+        "panel": _rows(
+            spells,
+            f"""cast(floor(i / 10) as bigint) as id, {_uniform(23)} as strain,
+            cast('2024-01-07' as date) + cast(7 * (i % 10) as int) as week_end""",
         ),
         "some_customers": "select * from {{ ref('customers') }} where id % 10 = 0",
         "predictions": """select id as spell_id, 'usage' as model, 12 as horizon, usage as risk
@@ -118,6 +129,13 @@ MACROS = {
         "spells_from_events", _customers, _orders, "id", "id", "joined", "ordered_on", AS_OF
     ),
     "spells_from_activity": Call("spells_from_activity", _orders, "id", "ordered_on", "365 days", AS_OF),
+    "spells_from_periods": Call(
+        "spells_from_periods", Ref("bills"), "id", "starts_on", "ends_on", AS_OF, "30 days"
+    ),
+    "spells_from_panel": Call(
+        "spells_from_panel", Ref("panel"), "id", "week_end", "strain > 0.95", AS_OF, cure_after=2, unit="week"
+    ),
+    "episodes": Call("episodes", Ref("some_spells"), "1 month"),
     "landmarks": Call("landmarks", Ref("some_spells"), "1 month", "2022-01-31"),
     "rewind": Call("rewind", _study, "2023-12-31"),
     "labels": Call("labels", _study, 12),

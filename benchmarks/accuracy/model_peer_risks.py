@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/accuracy/model_peer_risks.py scikit-survival|hazardous REFERENCE_FOLDER OUTPUT.csv
 
-Each peer needs only an environment of its own. Give hazardous scikit-learn 1.6: under 1.9 it spends most
-of its time binning the features again for every tree.
+Each peer needs only an environment of its own, with SurvSet. Give hazardous scikit-learn 1.6: under 1.9 it
+spends most of its time binning the features again for every tree.
 """
 
 import sys
@@ -11,11 +11,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from model_sets import FOLDS, SETS, read_set
+from model_sets import FOLDS, read_sets
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+
+MOST_ROWS = 10_000
 
 
 def sksurv_risks(*given):
@@ -35,7 +37,12 @@ def sksurv_incidence(estimator, train, inputs, test_inputs, horizon):
     curves = []
     for cause in sorted(set(train["status"]) - {0}):
         outcome = np.rec.fromarrays([train["status"] == cause, train["duration"].astype(float)])
-        model = clone(estimator).fit(inputs, outcome)
+        # Boosting takes a time that grows with the square of the rows, and a forest as much memory.
+        model = (
+            clone(estimator).fit(inputs[:MOST_ROWS], outcome[:MOST_ROWS])
+            if "Cox" not in type(estimator).__name__
+            else clone(estimator).fit(inputs, outcome)
+        )
         survival = model.predict_survival_function(test_inputs, return_array=True)
         curves.append(survival[:, model.unique_times_ <= horizon])
     others = np.prod(curves[1:], axis=0) if curves[1:] else np.ones_like(curves[0])
@@ -56,12 +63,20 @@ PEERS = {"scikit-survival": sksurv_risks, "hazardous": hazardous_risks}
 
 def main(peer, reference, output):
     rows = []
-    for name, (horizon, features) in SETS.items():
-        data = read_set(Path(reference), name)
+    for name, data, horizon, features in read_sets(Path(reference)):
+        encoded = pd.get_dummies(data[features], dtype=float)
         for fold in range(FOLDS):
-            train, test = data[data["fold"] != fold], data[data["fold"] == fold]
+            train, test = (
+                data[data["fold"] != fold].sample(frac=1, random_state=0),
+                data[data["fold"] == fold],
+            )
             prepare = make_pipeline(SimpleImputer(add_indicator=True), StandardScaler())
-            given = train, prepare.fit_transform(train[features]), prepare.transform(test[features]), horizon
+            given = (
+                train,
+                prepare.fit_transform(encoded.loc[train.index]),
+                prepare.transform(encoded.loc[test.index]),
+                horizon,
+            )
             for model, risk in PEERS[peer](*given).items():
                 rows.append(pd.DataFrame({"set": name, "spell_id": test["id"], "model": model, "risk": risk}))
         pd.concat(rows).to_csv(output, index=False)

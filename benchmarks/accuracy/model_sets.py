@@ -18,9 +18,36 @@ SETS = {
     "cdnow": (365, ["first_day_amount", "first_day_cds"]),
     "online_retail": (180, ["uk", "log_first_day_amount", "first_day_lines"]),
 }
+#: Of PyPI's SurvSet. Their horizon is the median time of the events.
+SURVSETS = [
+    "pbc",
+    "ova",
+    "zinc",
+    "follic",
+    "rdata",
+    "scania",
+    "divorce",
+    "rhc",
+    "dataDIVAT2",
+    "dataDIVAT3",
+    "prostateSurvival",
+    "hdfail",
+]
 
 
-def read_set(reference, name):
-    data = pd.read_csv(reference / f"{name}.csv")
+def read_sets(reference):
+    """Each set's name, rows, horizon and features."""
+    from SurvSet.data import SurvLoader
+
+    for name, (horizon, features) in SETS.items():
+        yield name, _with_folds(pd.read_csv(reference / f"{name}.csv")), horizon, features
+    for name in SURVSETS:
+        data = SurvLoader().load_dataset(name)["df"].rename(columns={"time": "duration", "event": "status"})
+        features = [column for column in data if column.startswith(("num_", "fac_"))]
+        data = data.astype({column: str for column in features if column.startswith("fac_")})
+        yield name, _with_folds(data), float(data["duration"][data["status"] == 1].median()), features
+
+
+def _with_folds(data):
     # RandomState draws the same on every version of NumPy, and the peers have an environment of their own.
     return data.assign(id=range(len(data)), fold=np.random.RandomState(0).permutation(len(data)) % FOLDS)

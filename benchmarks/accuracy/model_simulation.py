@@ -15,10 +15,10 @@ import atrisk
 from atrisk._demo.simulation import HORIZON, WEIBULL_SHAPE, simulate, true_risk
 from atrisk.warehouse import create_project
 
-LINEAR = {name: {"construction": name} for name in ("hazard", "fixed_horizon", "ipcw")}
-BOOSTED = {f"{name}, boosted": options | {"estimator": "boosted"} for name, options in LINEAR.items()}
+DEFAULT = {name: {"construction": name} for name in ("hazard", "fixed_horizon", "ipcw")}
+OTHERS = {f"hazard, {name}": {"estimator": name} for name in ("linear", "boosted")}
 MARGINAL = {
-    f"{name}, marginal": LINEAR[name] | {"censoring": "marginal"} for name in ("fixed_horizon", "ipcw")
+    f"{name}, marginal": DEFAULT[name] | {"censoring": "marginal"} for name in ("fixed_horizon", "ipcw")
 }
 
 
@@ -51,10 +51,10 @@ def dropout(customers, random):
 
 
 SCENARIOS = {
-    "published": (published, LINEAR | BOOSTED),
-    "non_linear": (non_linear, LINEAR | BOOSTED),
-    "competing": (competing, LINEAR),
-    "dropout": (dropout, LINEAR | MARGINAL),
+    "published": (published, DEFAULT | OTHERS),
+    "non_linear": (non_linear, DEFAULT | OTHERS),
+    "competing": (competing, DEFAULT),
+    "dropout": (dropout, DEFAULT | MARGINAL),
 }
 
 

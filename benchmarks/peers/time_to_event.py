@@ -4,8 +4,13 @@ Each takes `spells` (spell_id, duration, event, followup, segment, risk, x0...) 
 numbers to compare with ours.
 """
 
+import subprocess
+import tempfile
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
+from measure import Measured
 
 HORIZON = 12
 FEATURES = [f"x{index}" for index in range(10)]
@@ -30,6 +35,18 @@ def make_spells(size: int, continuous: bool = False, groups: int = 1, extra_colu
     }
     extra = {f"unused_{index}": rng.random(size) for index in range(extra_columns)}
     return pd.DataFrame(columns | dict(zip(FEATURES, features.T, strict=True)) | extra)
+
+
+def make_episodes(size: int) -> pd.DataFrame:
+    """Start-stop rows in days, with features that change every 180."""
+    rng, pieces, alive = np.random.default_rng(0), [], np.arange(size)
+    for start in range(0, 900, 180):
+        features = rng.normal(size=(len(alive), len(FEATURES)))
+        days = np.ceil(rng.exponential(900 * np.exp(features @ np.linspace(-0.3, 0.3, len(FEATURES)))))
+        times = {"subject": alive, "start": start, "stop": start + days.clip(max=180), "event": days <= 180}
+        pieces.append(pd.DataFrame(features, columns=FEATURES).assign(**times))
+        alive = alive[days > 180]
+    return pd.concat(pieces, ignore_index=True)
 
 
 def survival_at_horizon(times: np.ndarray, survival: np.ndarray) -> float:
@@ -70,17 +87,29 @@ def _groups(spells: pd.DataFrame) -> list[tuple[int, pd.DataFrame]]:
     return list(spells[["segment", "duration", "event", "risk"]].groupby("segment"))
 
 
-def periods_with_survsplit(spells: pd.DataFrame) -> list[float]:
-    from survival.r import survSplit
-
+def _mature(spells: pd.DataFrame) -> pd.DataFrame:
     end = np.minimum(np.floor(spells.followup), HORIZON)
-    mature = pd.DataFrame(
+    return pd.DataFrame(
         {
             "spell_id": spells.spell_id,
             "time": np.minimum(spells.duration, end),
             "status": (spells.event & (spells.duration <= end)).astype(int),
         }
     )[end > 0]
+
+
+def periods_with_r(spells: pd.DataFrame) -> Measured:
+    with tempfile.NamedTemporaryFile() as file:
+        _mature(spells).to_csv(file.name, index=False)
+        output = subprocess.check_output(["Rscript", Path(__file__).with_name("split.R"), file.name])
+    seconds, *answer = map(float, output.split())
+    return Measured(seconds, float("nan"), answer)
+
+
+def periods_with_survsplit(spells: pd.DataFrame) -> list[float]:
+    from survival.r import survSplit
+
+    mature = _mature(spells)
     rows = survSplit(
         "Surv(time, status) ~ spell_id", mature, cut=list(range(1, HORIZON)), episode="period", timefix=False
     )
@@ -102,21 +131,31 @@ def metrics_with_scikit_survival(spells: pd.DataFrame) -> list[float]:
 
 
 def hazard_with_scikit_learn(spells: pd.DataFrame) -> list[float]:
-    """Logistic regression on expanded rows with period dummies. Gives the first spells' mean risk."""
+    return [float(expanded_logistic(spells, spells[FEATURES].to_numpy(), 1000).mean())]
+
+
+def expanded_logistic(spells: pd.DataFrame, features: np.ndarray, scored: int) -> np.ndarray:
+    """Logistic regression on expanded rows with period dummies. Gives the risks of the first spells."""
     from sklearn.linear_model import LogisticRegression
 
     last = np.minimum(np.minimum(np.ceil(spells.duration), np.floor(spells.followup)), HORIZON).to_numpy(int)
     row = np.repeat(np.arange(len(spells)), last)
     period = np.arange(len(row)) - np.repeat(np.cumsum(last) - last, last)
     event = spells.event.to_numpy()[row] & (np.ceil(spells.duration.to_numpy())[row] == period + 1)
-    features = spells[FEATURES].to_numpy()
     model = LogisticRegression(C=10).fit(np.hstack([features[row], np.eye(HORIZON)[period]]), event)
-    slopes, levels = np.split(model.coef_[0], [len(FEATURES)])
-    odds = np.exp((features[:1000] @ slopes)[:, None] + levels + model.intercept_)
-    return [float(np.mean(1 - np.prod(1 / (1 + odds), axis=1)))]
+    slopes, levels = np.split(model.coef_[0], [features.shape[1]])
+    odds = np.exp((features[:scored] @ slopes)[:, None] + levels + model.intercept_)
+    return 1 - np.prod(1 / (1 + odds), axis=1)
 
 
 def cox_with_lifelines(spells: pd.DataFrame) -> list[float]:
     from lifelines import CoxPHFitter
 
     return CoxPHFitter().fit(spells[["duration", "event", *FEATURES]], "duration", "event").params_.tolist()
+
+
+def varying_cox_with_lifelines(episodes: pd.DataFrame) -> list[float]:
+    from lifelines import CoxTimeVaryingFitter
+
+    rows = episodes[["subject", "start", "stop", "event", *FEATURES]]
+    return CoxTimeVaryingFitter().fit(rows, "event", "start", "stop", id_col="subject").params_.tolist()

@@ -79,6 +79,20 @@
 
 {# Each is called by name, since that is how dbt finds the macros that a generic test needs. #}
 {% macro _topic_checks(topic, spells, horizon, features, sources, columns, weights_by, accept) %}
+    {# Episodes are judged as whole spells with their first features, except for leaks, which any piece may have. #}
+    {% set outcome = {
+        "duration": "coalesce(_old_whole_duration, _old_duration)",
+        "exit_type": "coalesce(_old_whole_exit_type, _old_exit_type)",
+    } %}
+    {% set whole = (
+        "("
+        ~ atrisk._with_columns(
+            spells,
+            outcome,
+            "coalesce(_old_spell_piece, 1) = 1 and coalesce(_old_followup, 0) >= 0",
+        )
+        ~ ") as whole_spells"
+    ) %}
     {% if topic == "rows" %} {{ return(atrisk._row_checks(spells)) }}
     {% elif topic == "leaks" %} {{ return(atrisk._leak_checks(spells, features, sources)) }}
     {% elif topic == "outcome_feed" %} {{ return(atrisk._outcome_feed_checks(spells)) }}
@@ -87,9 +101,9 @@
     {% elif topic == "follow_up" %} {{ return(atrisk._follow_up_checks(spells, horizon)) }}
     {% elif topic == "weights" %} {{ return(atrisk._weight_checks(spells, horizon, weights_by)) }}
     {% elif topic == "dropout" %}
-        {{ return(atrisk._dropout_checks(spells, horizon, features, columns, accept)) }}
+        {{ return(atrisk._dropout_checks(whole, horizon, features, columns, accept)) }}
     {% else %}
-        {{ return(atrisk._column_checks(spells, horizon, features, sources, columns, accept)) }}
+        {{ return(atrisk._column_checks(whole, horizon, features, sources, columns, accept)) }}
     {% endif %}
 {% endmacro %}
 

@@ -70,3 +70,38 @@
 {% macro _date_argument(value) -%}
     {{ "cast('" ~ value ~ "' as date)" if atrisk._is_date(value) else "(" ~ value ~ ")" }}
 {%- endmacro %}
+
+{# A date some months on, where the last day of a month gives last days. #}
+{% macro _months_later(day, months) -%}
+    case
+        when extract(day from {{ day }} + 1) = 1
+        then {{ atrisk._months_before(day, "0 - (" ~ months ~ ")") }}
+        else {{ atrisk._date(atrisk._add_months(day, months)) }}
+    end
+{%- endmacro %}
+
+{# The last day from which `_months_later` does not pass `day`. #}
+{% macro _months_before(day, months) -%}
+    ({{ atrisk._date(atrisk._add_months("(" ~ day ~ " + 1)", "0 - (" ~ months ~ ")")) }} - 1)
+{%- endmacro %}
+
+{# The same two for a calendar interval. #}
+{% macro _later(day, interval) -%}
+    {{
+        (
+            atrisk._months_later(day, interval.months)
+            if interval.months
+            else atrisk._add_days(day, interval.days)
+        )
+    }}
+{%- endmacro %}
+
+{% macro _earlier(day, interval) -%}
+    {{
+        (
+            atrisk._months_before(day, interval.months)
+            if interval.months
+            else atrisk._add_days(day, -interval.days)
+        )
+    }}
+{%- endmacro %}

@@ -54,12 +54,14 @@
 {#
     A select of `relation` that reads each column NAME_given (a date, a timestamp or ISO text) into
     NAME_kind, NAME_at (local to `zone`, which is SQL) and NAME_utc. A date reads as its midnight.
+    Those `of_any_type` may also be numbers or booleans, which are unreadable.
 #}
-{% macro _read_times(relation, names, zone) -%}
+{% macro _read_times(relation, names, zone, of_any_type=[]) -%}
     {% set kinds, values = [], [] -%}
     {% for name in names -%}
         {% set given = name ~ "_given" -%}
         {% do kinds.append(atrisk._time_kind(given) ~ " as " ~ name ~ "_kind") -%}
+        {% set given = atrisk._castable_to_time(given) if name in of_any_type else given -%}
         {% set value -%}
             case
                 when {{ name }}_kind in ('date', 'naive') then {{ atrisk._naive(given) }}
@@ -104,4 +106,14 @@
         then {{ atrisk._to_utc(atrisk._end_of_day(name ~ "_at"), zone) }}
         else {{ name }}_utc
     end
+{%- endmacro %}
+
+{# A select list that gives each date NAME_on the columns that `_read_times` would. It starts with a comma. #}
+{% macro _days_as_times(names, zone) -%}
+    {% for name in names %}
+        {% set midnight = atrisk._timestamp(name ~ "_on") %},
+        case when {{ name }}_on is not null then 'date' end as {{ name }}_kind,
+        {{ midnight }} as {{ name }}_at,
+        {{ atrisk._to_utc(midnight, zone) }} as {{ name }}_utc
+    {%- endfor %}
 {%- endmacro %}

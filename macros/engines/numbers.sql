@@ -26,3 +26,12 @@
         case lower(trim({{ atrisk._as_text(value) }})) when 'true' then 1 when 'false' then 0 end
     )
 {% endmacro %}
+
+{# A value of any type, in a form that the engine lets a query cast to a time. #}
+{% macro _castable_to_time(value) %}
+    {{ return(adapter.dispatch("_castable_to_time", "atrisk")(value) | trim) }}
+{% endmacro %}
+
+{% macro default___castable_to_time(value) %} {{ atrisk._as_text(value) }} {% endmacro %}
+
+{% macro duckdb___castable_to_time(value) %} {{ value }} {% endmacro %}

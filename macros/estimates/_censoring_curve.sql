@@ -1,7 +1,8 @@
 {#
     The risk table with G, the Kaplan-Meier curve of censoring: uncensored_before is G(time-).
+    If `of_pieces`, a censoring falls after any cut at its time.
 #}
-{% macro _censoring_curve(relation, keys, count="1") -%}
+{% macro _censoring_curve(relation, keys, count="stands_for", of_pieces=false) -%}
     with
         risk_sets as ({{ atrisk._risk_table(relation, keys, count) }}),
 
@@ -10,7 +11,13 @@
             select
                 *,
                 n_dropout + n_administrative as n_censored,
-                n_risk - n_event - n_competing as n_censoring_risk
+                {{
+                    (
+                        "n_open + n_dropout + n_administrative"
+                        if of_pieces
+                        else "n_risk - n_event - n_competing"
+                    )
+                }} as n_censoring_risk
             from risk_sets
         )
 

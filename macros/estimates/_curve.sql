@@ -4,13 +4,13 @@
     which cost less here than in a step of their own. n, first_entry and last_exit describe the whole group, and
     empty_at is the first exit that leaves nobody at risk while others have yet to enter.
 #}
-{% macro _curve(relation, keys, times=none, totals={}) -%}
+{% macro _curve(relation, keys, times=none, totals={}, count="stands_for") -%}
     {% set so_far, overall = atrisk._over_time(keys), atrisk._over_time(
         keys, "rows between unbounded preceding and unbounded following"
     ) -%}
     with
         -- How many are at risk at each time, and how many leave.
-        risk_sets as ({{ atrisk._risk_table(relation, keys, times=times) }}),
+        risk_sets as ({{ atrisk._risk_table(relation, keys, count, times) }}),
 
         hazards as (
             select
@@ -57,8 +57,10 @@
                 cast(sum(n_exit) {{ overall }} as bigint) as n,
                 min(case when n_entry > 0 then time end) {{ overall }} as first_entry,
                 max(case when n_entry > 0 then time end) {{ overall }} as last_entry,
-                max(case when n_exit > 0 then time end) {{ overall }} as last_exit,
-                min(case when n_exit > 0 and n_open = 0 then time end) {{ overall }} as first_empty
+                max(case when n_exit + n_cut > 0 then time end) {{ overall }} as last_exit,
+                min(
+                    case when n_exit + n_cut > 0 and n_open = 0 then time end
+                ) {{ overall }} as first_empty
             from incidences
         )
 

@@ -1,8 +1,8 @@
 {#
     `curve` (from `_curve`) with std_err, the standard error of its `estimate`: "survival" or
-    "incidence". It is clustered by subject where `spells` repeat.
+    "incidence". It is clustered by subject where `spells` repeat. `worth` is the column of each subject's weight, if any.
 #}
-{% macro _curve_errors(spells, curve, keys, estimate) -%}
+{% macro _curve_errors(spells, curve, keys, estimate, worth=none) -%}
     {% set so_far = atrisk._so_far(keys) -%}
     with
         independent as (
@@ -26,7 +26,7 @@
         ),
 
         -- Where subjects repeat, the variance is the sum of their squared influences.
-        clustered as ({{ atrisk._clustered_variance(spells, curve, keys, estimate) }}),
+        clustered as ({{ atrisk._clustered_variance(spells, curve, keys, estimate, worth) }}),
 
         variances as (
             select independent.*, {{ atrisk._chosen_variance() }} as chosen
@@ -51,7 +51,7 @@
     A subject's influence is the sum of own[j] * shared[j](time), where the own terms change only when
     one of its spells enters or exits. So the sum of squares needs only running sums of own[j] * own[k].
 #}
-{% macro _clustered_variance(spells, curve, keys, estimate) -%}
+{% macro _clustered_variance(spells, curve, keys, estimate, worth) -%}
     {% set by = keys | join(", ") -%}
     {% set shared = (
         {"lost": "survival", "open": "-survival * greenwood"}
@@ -62,7 +62,7 @@
             "gained": "1",
         }
     ) -%}
-    {% set pairs = [] -%}
+    {% set pairs, times = [], " * " ~ worth if worth else "" -%}
     {% for j in shared %}
         {% for k in shared if j <= k %} {% do pairs.append((j, k)) %} {% endfor %}
     {% endfor -%}
@@ -70,7 +70,17 @@
         repeated as (select * from {{ spells }} where repeats),
 
         repeating_groups as (
-            select {{ by }}, count(*) as n_clustered from repeated group by {{ by }}
+            select
+                {{ by }},
+                sum(
+                    case
+                        when exit_type = 'cut'
+                        then 0
+                        else stands_for {{ '* cast(' ~ worth ~ ' as bigint)' if worth }}
+                    end
+                ) as n_clustered
+            from repeated
+            group by {{ by }}
         ),
 
         cluster_curve as (
@@ -84,7 +94,7 @@
             inner join repeating_groups on {{ atrisk._matching(curve, "repeating_groups", keys) }}
         ),
 
-        moves as ({{ atrisk._moves("repeated", keys) }}),
+        moves as ({{ atrisk._moves("repeated", keys, worth) }}),
 
         -- How each entry and exit changes the influence of its subject.
         subject_steps as (
@@ -92,9 +102,12 @@
                 {{ atrisk._qualified("moves", keys) }},
                 subject_id,
                 moves.time,
-                {{ atrisk._double("sum(direction)") }} as open_step,
+                max(stands_for) as stands_for,
+                {{ atrisk._double("sum(direction" ~ times ~ ")") }} as open_step,
                 sum(
-                    exposure * greenwood + case when ended then per_survivor else 0 end
+                    (
+                        exposure * greenwood + case when ended then per_survivor else 0 end
+                    ) {{ times }}
                 ) as lost_step,
                 sum(
                     exposure * expected_gain
@@ -125,8 +138,10 @@
                 {%- for j, k in pairs %}
                     ,
                     sum(
-                        {{ j }}_now * {{ k }}_now
-                        - ({{ j }}_now - {{ j }}_step) * ({{ k }}_now - {{ k }}_step)
+                        stands_for * (
+                            {{ j }}_now * {{ k }}_now
+                            - ({{ j }}_now - {{ j }}_step) * ({{ k }}_now - {{ k }}_step)
+                        )
                     ) as {{ j }}_by_{{ k }}
                 {%- endfor %}
             from subject_states
@@ -159,11 +174,12 @@
     Each spell's entry and exit. Summing exposure times a running total at these two times gives minus
     that total's rise while the spell was at risk; an entry at 0 comes before anything at time 0.
 #}
-{% macro _moves(spells, keys) -%}
+{% macro _moves(spells, keys, worth=none) -%}
     select
         {{ keys | join(", ") }},
         subject_id,
-        entry as time,
+        stands_for,
+        {{ worth ~ "," if worth }} entry as time,
         1 as direction,
         case when entry > 0 then 1 else 0 end as exposure,
         false as ended,
@@ -173,7 +189,8 @@
     select
         {{ keys | join(", ") }},
         subject_id,
-        duration,
+        stands_for,
+        {{ worth ~ "," if worth }} duration,
         -1,
         -1,
         exit_type in ('event', 'competing'),

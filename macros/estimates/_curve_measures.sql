@@ -70,7 +70,8 @@
             {{ atrisk._qualified("moves", keys) }},
             measure,
             subject_id,
-            sum(case when kind = 'entry' then 1 else 0 end) as n_spells,
+            sum(case when kind in ('entry', 'cut') then 0 else stands_for end) as n_spells,
+            max(stands_for) as stands_for,
             sum(
                 exposure * expected_loss + case when ended then leverage * per_survivor else 0 end
             ) as influence
@@ -107,7 +108,7 @@
                 select
                     {{ by }},
                     sum(n_spells) as n_clustered,
-                    sum(influence * influence) as clustered_variance
+                    sum(stands_for * influence * influence) as clustered_variance
                 from influences
                 group by {{ by }}
             ) as clustered

@@ -15,6 +15,10 @@ macros:
   - name: given_survival_to
     type: any
     description: Start the curve at this time, among those still at risk after it.
+  - name: value
+    type: string
+    description: "SQL for what each spell is worth. The estimates are then shares of the value, as in
+      revenue retention."
 - name: cumulative_incidence
   description: The Aalen-Johansen incidence of each cause, with 95% limits.
   arguments:

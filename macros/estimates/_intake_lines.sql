@@ -8,6 +8,7 @@
         atrisk._rounded,
         atrisk._ratio,
     ) %}
+    {% set whole = atrisk._whole %}
     {% set span = say("%g" % horizon ~ " {}" ~ ("" if horizon == 1 else "s"), "unit") %}
     {% set event, origin = atrisk._text(event_name or "the event"), atrisk._text(
         origin_name or "the origin"
@@ -26,14 +27,14 @@
     {% set censoring %}
         case
             when n_dropout + n_administrative = 0 then 'No spell is censored.'
-            when n_followed = 0 then {{ say("{} spells ended with no event seen. The study has no follow-up times, so all count as dropout.", "n_dropout") }}
-            else {{ say("{} spells were still open when observation ended, and {} dropped out earlier ({} of the censoring).", "n_administrative", "n_dropout", percent(dropout_share)) }}
+            when n_followed = 0 then {{ say("{} spells ended with no event seen. The study has no follow-up times, so all count as dropout.", whole("n_dropout")) }}
+            else {{ say("{} spells were still open when observation ended, and {} dropped out earlier ({} of the censoring).", whole("n_administrative"), whole("n_dropout"), percent(dropout_share)) }}
         end
     {% endset %}
     {% set competing %}
         case
             when n_competing = 0 then 'None was recorded.'
-            else {{ say("{} spells ended in one. They count as known not to have had {}.", "n_competing", event) }}
+            else {{ say("{} spells ended in one. They count as known not to have had {}.", whole("n_competing"), event) }}
         end
     {% endset %}
     {% set median %}
@@ -51,7 +52,7 @@
     {% set arrival %}
         case
             when n_followed = 0 then {{ say("{} after {}.", span, origin) }}
-            else {{ say("{} after {}. {} of {} spells are still too young for one.", span, origin, "n_immature", "n_usable") }}
+            else {{ say("{} after {}. {} of {} spells are still too young for one.", span, origin, whole("n_immature"), whole("n_usable")) }}
         end
     {% endset %}
 
@@ -168,7 +169,7 @@
         (
             "rows",
             "How many rows are there before exclusions?",
-            say("{}, of which {} are usable.", "n_rows", "n_usable"),
+            say("{}, of which {} are usable.", whole("n_rows"), whole("n_usable")),
             "n_rows",
         ),
     ] %}

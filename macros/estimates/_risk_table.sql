@@ -1,22 +1,27 @@
-{# The select that an estimate starts from: usable spells, with their groups and any `extra` columns. #}
-{% macro _usable_spells(spells, groups, extra="", given_survival_to=none) -%}
+{#
+    The select that an estimate starts from: usable spells, with their groups and any `extra` columns.
+    If `whole`, episodes are put together again, in the groups of their first piece.
+#}
+{% macro _usable_spells(spells, groups, extra="", given_survival_to=none, whole=false) -%}
     {% set start = none if given_survival_to is none else atrisk._double(given_survival_to) -%}
     select
         subject_id,
         repeats,
+        stands_for,
         {{ "greatest(entry, " ~ start ~ ") as " if start }}entry,
-        duration,
-        exit_type {{ groups.read }} {{ extra }}
+        {{ atrisk._whole_outcome() if whole else "duration, exit_type" }} {{ groups.read }} {{ extra }}
     from {{ spells }}
-    where excluded is null {{ "and duration > " ~ start if start }}
+    where
+        {{ atrisk._is_observed() }} {{ "and duration > " ~ start if start }} {{ "and " ~ atrisk._is_first_piece() if whole }}
 {%- endmacro %}
 
 {#
     The one risk table. `relation` has `keys`, entry, duration and exit_type; each row stands for
     `count` spells. There is a row for each entry time, each exit time and each of `times` (on_grid).
+    The cut between two episodes is no exit.
     A select that reads nothing else may go on with `_over_time`.
 #}
-{% macro _risk_table(relation, keys, count="1", times=none) -%}
+{% macro _risk_table(relation, keys, count="stands_for", times=none) -%}
     {% set by = keys | join(", ") -%}
     with
         exit_counts as (
@@ -57,22 +62,35 @@
             select
                 {{ by }},
                 time,
-                {% for kind in ["entry", "event", "competing", "dropout", "administrative"] %}
+                {% for kind in [
+                    "entry",
+                    "event",
+                    "competing",
+                    "dropout",
+                    "administrative",
+                    "cut",
+                ] %}
                     cast(
                         sum(case kind when '{{ kind }}' then n_spells else 0 end) as bigint
                     ) as n_{{ kind }},
                 {% endfor %}
                 count(case kind when 'grid' then 1 end) > 0 as on_grid,
-                cast(sum(case kind when 'entry' then 0 else n_spells end) as bigint) as n_exit
+                cast(
+                    sum(case when kind in ('entry', 'cut') then 0 else n_spells end) as bigint
+                ) as n_exit
             from changes
             group by {{ by }}, time
         )
 
     -- A late entrant is at risk only after its entry. Entry 0 includes time 0.
-    select *, n_open + n_exit - case when time > 0 then n_entry else 0 end as n_risk
+    select *, n_open + n_exit + n_cut - case when time > 0 then n_entry else 0 end as n_risk
     from
         (
-            select *, cast(sum(n_entry - n_exit) {{ atrisk._over_time(keys) }} as bigint) as n_open
+            select
+                *,
+                cast(
+                    sum(n_entry - n_exit - n_cut) {{ atrisk._over_time(keys) }} as bigint
+                ) as n_open
             from {{ atrisk._sorted("steps", keys, "time") if keys == ["group_all"] else "steps" }}
         ) as totals
 {%- endmacro %}
@@ -99,4 +117,19 @@
         then -1000
         else ln(1 - {{ atrisk._double(n_lost) }} / ({{ n_risk }}))
     end
+{%- endmacro %}
+
+{# The user's `value` as a double. It stops the query where that is no amount. #}
+{% macro _checked_value(macro_name, value) -%}
+    {% set amount = atrisk._double(value) -%}
+    {{ amount }}
+    +
+    {{
+        atrisk._stop_if(
+            "excluded is null and (" ~ amount ~ " between 0 and 1e100) is not true",
+            "atrisk."
+            ~ macro_name
+            ~ ": `value` is NULL, negative or infinite for some spells. Give them a value, such as 0.",
+        )
+    }}
 {%- endmacro %}

@@ -108,7 +108,7 @@
                 covariances as (
                     select
                         {{ atrisk._qualified("arm", keys + ["measure"]) }},
-                        sum(arm.influence * base.influence) as covariance
+                        sum(arm.stands_for * arm.influence * base.influence) as covariance
                     from influences as arm
                     inner join
                         influences as base

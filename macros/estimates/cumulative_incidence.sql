@@ -51,6 +51,7 @@
                         cause,
                         subject_id,
                         repeats,
+                        stands_for,
                         entry,
                         duration,
                         case

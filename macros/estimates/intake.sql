@@ -71,15 +71,20 @@
                     select
                         subject_id,
                         repeats,
+                        stands_for,
                         entry,
-                        duration,
+                        {{ atrisk._whole_outcome() }},
                         followup,
-                        exit_type,
                         cause,
-                        excluded,
+                        case
+                            when excluded is null and followup < 0
+                            then 'began_within_the_delay'
+                            else excluded
+                        end as excluded,
                         unit,
                         as_of {{ groups.read }}
                     from {{ spells }}
+                    where {{ atrisk._is_first_piece() }}
                 ),
 
                 counts as (
@@ -87,10 +92,10 @@
                         {{ groups.list }},
                         max(unit) as unit,
                         max(as_of) as as_of,
-                        count(*) as n_rows,
-                        count(duration) as n_usable,
-                        count(followup) as n_followed
+                        sum(stands_for) as n_rows
                         {%- for name, condition in {
+                            "usable": "true",
+                            "followed": "followup is not null",
                             "event": "exit_type = 'event'",
                             "competing": "exit_type = 'competing'",
                             "dropout": "exit_type = 'dropout'",
@@ -104,7 +109,12 @@
                             "left_early": "exit_type = 'dropout' and duration < "
                             ~ at_horizon,
                         }.items() %}
-                            , count(case when {{ condition }} then 1 end) as n_{{ name }}
+                            ,
+                            sum(
+                                case
+                                    when excluded is null and {{ condition }} then stands_for else 0
+                                end
+                            ) as n_{{ name }}
                         {%- endfor %}
                     from study
                     group by {{ groups.list }}
@@ -165,12 +175,13 @@
                     select
                         {{ groups.list }},
                         excluded,
-                        count(*) as n_excluded,
+                        sum(stands_for) as n_excluded,
                         row_number() over (
                             partition by {{ groups.list }} order by excluded nulls last
                         ) as step,
-                        sum(count(*)) over (partition by {{ groups.list }})
-                        - sum(count(*)) {{ atrisk._so_far(keys, "excluded nulls last") }} as n_kept
+                        sum(sum(stands_for)) over (partition by {{ groups.list }}) - sum(
+                            sum(stands_for)
+                        ) {{ atrisk._so_far(keys, "excluded nulls last") }} as n_kept
                     from study
                     group by {{ groups.list }}, excluded
                 ),
@@ -199,7 +210,13 @@
                         cast({{ lines | length }} + step as int),
                         'exclusion',
                         'How many rows are left without ' || excluded || '?',
-                        {{ atrisk._sentence("{} left, and {} taken out.", "n_kept", "n_excluded") }},
+                        {{
+                            atrisk._sentence(
+                                "{} left, and {} taken out.",
+                                atrisk._whole("n_kept"),
+                                atrisk._whole("n_excluded"),
+                            )
+                        }},
                         {{ atrisk._double("n_kept") }}
                     from exclusions
                     where excluded is not null

@@ -30,9 +30,10 @@
                             groups,
                             ", "
                             ~ first_day
-                            ~ " as cohort, case when followup_at = as_of then followup end as age",
+                            ~ " as cohort, case when followup_at = as_of or coalesce(confirm_days, confirm_months) > 0 then followup end as age",
                         )
-                    }} and {{ atrisk._require_dates("vintage") }}
+                    }}
+                    and {{ atrisk._require_dates("vintage") }}
                 ),
 
                 cohorts as (

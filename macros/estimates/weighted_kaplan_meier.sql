@@ -43,22 +43,82 @@
         (
             with
                 usable as {{ atrisk._inlined() }} (
-                    {{ atrisk._usable_spells(spells, groups, strata.read) }}
+                    {{
+                        atrisk._usable_spells(
+                            spells, groups, strata.read ~ ", spell_piece", whole=true
+                        )
+                    }}
                 ),
 
-                from_origin as (select * from usable where entry = 0),
+                from_origin as (select * from usable where entry = 0 and spell_piece is null),
 
                 sizes as (
                     select
                         {{ groups.list }},
-                        sum(case when entry = 0 then 1 else 0 end) as n_spells,
+                        sum(case when entry = 0 then stands_for else 0 end) as n_spells,
                         bool_or(entry > 0) as has_late_entry,
-                        bool_or(repeats) as repeats
+                        bool_or(repeats) as repeats,
+                        max(spell_piece) > 0 as of_pieces
                     from usable
                     group by {{ groups.list }}
                 ),
 
                 stratum_curves as ({{ atrisk._curve("from_origin", keys, times) }}),
+
+                -- Episodes change their stratum, so each spell has a weight of its own. The
+                -- errors take those as fixed.
+                pieces as (
+                    select *
+                    from
+                        (
+                            {{ atrisk._pieces_for_weights(spells, groups.read ~ strata.read) }}
+                        ) as pieces
+                    where whole_entry = 0
+                ),
+
+                histories as (
+                    select
+                        *,
+                        case
+                            when exit_type in ('event', 'competing') then weight else 0
+                        end as exit_weight,
+                        duration = max(duration) over (partition by {{ groups.list }}) as is_last
+                    from
+                        (
+                            {{ atrisk._history_weights("pieces", groups.aliases, strata.aliases) }}
+                        ) as weighted
+                ),
+
+                history_steps as (
+                    select
+                        {{ groups.list }},
+                        duration as time,
+                        {{ "true" if times is none else "false" }} as reported,
+                        sum(stands_for) as n_exit,
+                        sum(stands_for * exit_weight) as lost,
+                        sum(
+                            case when exit_type = 'event' then stands_for * weight else 0 end
+                        ) as gained,
+                        2 * sum(stands_for * exit_weight) as lost_square,
+                        sum(stands_for * exit_weight * exit_weight) as added_variance,
+                        {# A few that nobody can stand for are left to chance, as any rare state has some. #}
+                        case
+                            when
+                                sum(stands_for * is_stranded) >= 5
+                                or bool_or(is_last and exit_weight = 0)
+                            then 1
+                            else 0
+                        end as strata_ending
+                    from histories
+                    group by {{ groups.list }}, duration
+                    {% if times is not none %}
+                        union all
+                        select {{ groups.list }}, time, true, 0, 0, 0, 0, 0, 0
+                        from sizes
+                        cross join ({{ atrisk._numbers(times, "time") }}) as grid
+                        where of_pieces
+                    {% endif %}
+                ),
 
                 steps as (
                     select
@@ -85,6 +145,21 @@
                             case when time = last_exit and survival > 0 then 1 else 0 end
                         ) as strata_ending
                     from stratum_curves
+                    group by {{ groups.list }}, time
+                    union all
+                    select
+                        {{ groups.list }},
+                        time,
+                        bool_or(reported)
+                        {% for name in [
+                            "n_exit",
+                            "lost",
+                            "gained",
+                            "lost_square",
+                            "added_variance",
+                            "strata_ending",
+                        ] %}, sum({{ name }}){% endfor %}
+                    from history_steps
                     group by {{ groups.list }}, time
                 ),
 
@@ -142,7 +217,7 @@
                 std_err,
                 {{ atrisk._log_log_limit("survival", "std_err", "lower") }} as lower,
                 {{ atrisk._log_log_limit("survival", "std_err", "upper") }} as upper,
-                case when estimable then gained / n_spells end as incidence,
+                case when estimable then least(1, gained / n_spells) end as incidence,
                 nullif(
                     concat_ws(
                         ' ',

@@ -30,8 +30,9 @@
                         {{ kept.read }}
                     from {{ spells }}
                     where
-                        excluded
-                        is null {{ "and " ~ atrisk._require_dates("features_as_of") if sources }}
+                        (
+                            excluded is null or spell_piece > 1
+                        ) {{ "and " ~ atrisk._require_dates("features_as_of") if sources }}
                 )
 
                 {% for source in sources %}

@@ -12,9 +12,9 @@
             {{ by }},
             {{ atrisk._weighted_totals(metric) }},
             {{ atrisk._weighted_mean(atrisk._squared_error("risk")) }} as brier,
-            avg(risk) as mean_risk,
-            max(weight) as max_weight,
-            sum(weight * weight) as squared_weight
+            {{ atrisk._mean_risk() }} as mean_risk,
+            max(weight / stands_for) as max_weight,
+            sum(weight * weight / stands_for) as squared_weight
         from weighted
         group by {{ by }}
     ),
@@ -40,7 +40,7 @@
             {{ atrisk._expect("small", "estimates") }}
             {{ atrisk._qualified("weighted", keys) }},
             stratum,
-            subject_id,
+subject_id, stands_for,
             duration,
             uncensored_before,
             is_censored,

@@ -29,6 +29,7 @@
         return(
             dict(
                 arguments,
+                name=name,
                 groups=groups,
                 drops_immature=arguments.get("mature_only")
                 or (

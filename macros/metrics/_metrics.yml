@@ -102,6 +102,10 @@ macros:
   - name: censoring_weight
     type: str
     description: A column of the predictions with 1 / G from your own censoring model, in place of `weights_by`.
+  - name: value
+    type: string
+    description: "SQL for what each spell is worth. The rate, the lift and the capture are then of the value
+      that is lost."
 - name: concordance
   description: Harrell's concordance over all time and to the horizon, and Uno's to the horizon.
   arguments:

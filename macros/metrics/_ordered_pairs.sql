@@ -1,7 +1,7 @@
 {#
     For each pool, counts the pairs of an event and a spell at risk, and those in which the event has the higher rank
     (a tie is a half), without forming them. Going back in time, and by phase within a time, `moves` join the risk set
-    of their pool (n_joining) or, where that is 0, ask about it. `weights` maps a name to the weight of an asker's pairs.
+    of their pool (n_joining) or, where that is 0, ask about it. `weights` names columns that weigh an asker's pairs.
     Two ranks are ordered by the first bit in which they differ. So each bit takes one pass, in which an asker with
     a 1 counts the joiners with a 0 among the ranks that agree in all higher bits.
 #}
@@ -35,8 +35,8 @@
                     {{ atrisk._expect("small", "lane") }}
                     first_block + cast({{ block }} as bigint) as block,
                     turn,
-                    cast(n_joining as smallint) as n_joining,
-                    {{ weights.values() | reject("eq", "1") | join(", ") }}
+                    n_joining,
+                    {{ weights | join(", ") }}
                 from turns
                 inner join {{ lane }} as lane on turns.pool = lane.pool
                 where pass < 2 or (risk_rank / block_size - {{ block }} >= 0.5) = (n_joining = 0)
@@ -48,8 +48,8 @@
                 {{ "union all" if not loop.first }}
                 select
                     block - block % {{ 2**32 }} as first_block
-                    {%- for name, weight in weights.items() %}
-                        , sum({{ atrisk._double("n_joining_so_far") }} * {{ weight }}) as {{ name }}
+                    {%- for name in weights %}
+                        , sum({{ atrisk._double("n_joining_so_far") }} * {{ name }}) as {{ name }}
                     {% endfor %}
                 from
                     (

@@ -1,13 +1,13 @@
 {#
     A spell for each of `scorings` whose spell was still open at the end of scored_on, on a clock that
     starts then. `spells` may be landmarks, whose grid need not hold scored_on: the latest one stands in.
+    An exit that was still to be confirmed counts at time 0.
 #}
 {% macro _restarted_at_scorings(spells, scorings, carried) -%}
-    {% set exit_on = atrisk._date("exit_at") -%}
     with
         -- A spell answers to its id, and also to that id without its day.
         known_as as (
-            select *, {{ atrisk._as_text("spell_id") }} as known_id
+            select *, {{ atrisk._whole_id() }} as known_id
             from {{ spells }}
             union all
             select
@@ -36,10 +36,7 @@
                 coalesce(
                     {{ atrisk._date("origin_at") }} <= scored_on
                     and (replaced_on is null or scored_on < replaced_on)
-                    and (
-                        {{ exit_on }} > scored_on
-                        or (exit_type = 'administrative' and {{ exit_on }} = as_of)
-                    ),
+                    and (exit_known_on is null or exit_known_on > scored_on),
                     false
                 )
         ),
@@ -56,6 +53,8 @@
                 scoring_id as spell_id,
                 subject_id,
                 repeats,
+                stands_for,
+                spell_piece,
                 exit_type,
                 excluded,
                 unit,
@@ -87,10 +86,14 @@
         spell_id,
         subject_id,
         repeats,
+        stands_for,
         excluded,
-        greatest(entry_elapsed, 0) as entry,
-        exit_elapsed as duration,
-        followup_elapsed as followup,
+        case when spell_piece > 1 then 0 else greatest(entry_elapsed, 0) end as entry,
+        greatest(exit_elapsed, 0) as duration,
+        greatest(followup_elapsed, 0) as followup,
+        {% for name in ["spell_piece", "whole_duration", "whole_exit_type"] %}
+            {{ atrisk._ordinary_spell()[name] }} as {{ name }},
+        {% endfor %}
         exit_type,
         {{ carried | join(", ") }}
     from measured

@@ -16,9 +16,9 @@
         select
             {{ keys | join(", ") }},
             problem,
-            count(*) as n_spells,
-            sum(n_copies) as n_predictions,
-            sum(risk) as total_risk,
+            sum(stands_for) as n_spells,
+            sum(stands_for * n_copies) as n_predictions,
+            sum(stands_for * risk) as total_risk,
             {{ atrisk._key_number(numbers.cell) }} as cell,
             {{ atrisk._key_number(numbers.stratum) }} as stratum
         from screened
@@ -39,6 +39,7 @@
             spell_id,
             subject_id,
             repeats,
+            stands_for,
             screened.model,
             screened.horizon,
             entry,
@@ -47,7 +48,7 @@
             duration as whole_duration,
             exit_type = 'event' as ends_in_event,
             followup,
-            {{ "given_weight," if metric.get("censoring_weight") }}
+            {{ "given_weight," if metric.get("censoring_weight") }} {{ "worth," if metric.get("value") }}
             risk
         from {{ atrisk._with_key_numbers("screened", "strata", keys, numbers) }}
         where is_usable

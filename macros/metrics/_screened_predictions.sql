@@ -16,13 +16,13 @@
                 spell_id,
                 subject_id,
                 repeats,
+                coalesce(stands_for, 1) as stands_for,
                 entry,
                 duration,
                 exit_type,
                 followup,
                 risk,
-                {{ "given_weight," if weighted }}
-                n_copies,
+                {{ "given_weight," if weighted }} {{ "worth," if metric.get("value") }} n_copies,
                 case
                     when duration is null
                     then 'unmatched'
@@ -88,11 +88,19 @@
                             metric.spells,
                             metric.groups,
                             metric.strata.read
+                            ~ (
+                                ", "
+                                ~ atrisk._checked_value(metric.name, metric.value)
+                                ~ " as worth"
+                                if metric.get("value")
+                                else ""
+                            )
                             ~ ", followup, "
                             ~ atrisk._id_key("spell_id")
                             ~ " as usable_id",
+                            whole=true,
                         )
-                    }}
+                    }} {{ "and " ~ atrisk._require_whole_spells(metric.name, "For weights that follow their history, pass the ipcw_weight of atrisk.labels as `censoring_weight`.") if metric.weights_by }}
                     {{
                         atrisk._id_type_of(
                             "spell_id",

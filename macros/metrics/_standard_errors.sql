@@ -31,9 +31,9 @@
             select
                 {{ by }},
                 {% for name in names %}
-                    sum({{ name }}_influence * {{ name }}_influence),
+                    sum(stands_for * {{ name }}_influence * {{ name }}_influence),
                 {% endfor %}
-                count(*)
+                sum(stands_for)
             from subjects
             group by {{ by }}
         )
@@ -61,12 +61,15 @@
             max(duration) as time,
             {% for name in names %}
                 sum({{ name }}_term) as {{ name }}_sum,
-                sum({{ name }}_term * {{ name }}_term) as {{ name }}_squares,
+                sum({{ name }}_term * {{ name }}_term / stands_for) as {{ name }}_squares,
             {% endfor %}
             {# Weights that the user gives are taken as fixed. #}
-            {{ atrisk._double("0" if metric.get("censoring_weight") else "sum(is_censored)") }}
-            as n_censored,
-            count(*) as n_exit
+            {{
+                atrisk._double(
+                    "0" if metric.get("censoring_weight") else "sum(stands_for * is_censored)"
+                )
+            }} as n_censored,
+            sum(stands_for) as n_exit
         from {{ terms }}
         group by {{ keys | join(", ") }}, stratum, clustered, uncensored_before
     ),
@@ -109,11 +112,14 @@
     subjects as (
         select
             {{ atrisk._qualified(terms, across or keys) }},
-            subject_id
+            subject_id,
+            max(stands_for) as stands_for
             {%- for name in names %}
                 ,
                 sum(
-                    {{ name }}_term + is_censored * surprise * {{ name }}_mean - {{ name }}_expected
+                    {{ name }}_term / stands_for
+                    + is_censored * surprise * {{ name }}_mean
+                    - {{ name }}_expected
                 ) as {{ name }}_influence
             {%- endfor %}
         from {{ terms }}

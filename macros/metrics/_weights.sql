@@ -12,7 +12,14 @@
         uncensored_before,
         case
             when {{ atrisk._is_known() }}
-            then {{ "given_weight" if metric.get("censoring_weight") else "1 / uncensored_before" }}
+            then
+                {{
+                    (
+                        "given_weight"
+                        if metric.get("censoring_weight")
+                        else "stands_for / uncensored_before"
+                    )
+                }}
             else 0
         end as weight
     from {{ scored }}
@@ -34,8 +41,8 @@
 
 {# Aggregates of `_weighted_spells` that every metric needs. `obstacle` says why nothing can be estimated. #}
 {% macro _weighted_totals(metric) -%}
-    count(*) as n,
-    cast(sum(is_event) as bigint) as n_event,
+    cast(sum(stands_for) as bigint) as n,
+    cast(sum(stands_for * is_event) as bigint) as n_event,
     sum(weight) as total_weight,
     sum(weight * is_event) as event_weight,
     sum(weight * (1 - is_event)) as control_weight,
@@ -58,6 +65,8 @@
     {%- else -%} 'Nobody was observed as long as the horizon.'
     {%- endif %}
 {%- endmacro %}
+
+{% macro _mean_risk() -%} sum(stands_for * risk) / sum(stands_for) {%- endmacro %}
 
 {% macro _weighted_mean(value) -%}
     {{ atrisk._ratio("sum(weight * " ~ value ~ ")", "sum(weight)") }}

@@ -56,7 +56,7 @@
 
                 {% if binning == "quantile" %}
                     levels as (
-                        select cell, risk as level, count(*) as n_tied
+                        select cell, risk as level, sum(stands_for) as n_tied
                         from scored
                         group by cell, risk
                     ),
@@ -108,7 +108,7 @@
                         {{ atrisk._weighted_totals(metric) }},
                         min(risk) as min_risk,
                         max(risk) as max_risk,
-                        avg(risk) as mean_risk
+                        {{ atrisk._mean_risk() }} as mean_risk
                     from weighted
                     group by cell, bin
                 ),

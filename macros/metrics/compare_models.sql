@@ -68,7 +68,7 @@
                 ),
 
                 {% set overlaps %}
-                    select own.cell, other.cell as rival, count(*) as n_shared
+                    select own.cell, other.cell as rival, sum(own.stands_for) as n_shared
                     from scored as own
                     left join scored as other on own.spell_id = other.spell_id and own.horizon = other.horizon
                     where own.cell < other.cell {{ "and " ~ atrisk._text(reference) ~ " in (own.model, other.model)" if reference }}
@@ -132,9 +132,9 @@
                                 ~ score
                                 ~ "_influence)"
                             ) %}
-                            sum({{ gap }} * {{ gap }}) as {{ score }}_squares,
+                            sum(own.stands_for * {{ gap }} * {{ gap }}) as {{ score }}_squares,
                         {% endfor %}
-                        count(*) as n_units
+                        sum(own.stands_for) as n_units
                     from pairs
                     left join subjects as own on pairs.cell = own.cell and own_arm = own.arm
                     left join
@@ -148,10 +148,12 @@
                         0,
                         cell,
                         sum(
-                            (brier_influence - null_influence) * (brier_influence - null_influence)
+                            stands_for
+                            * (brier_influence - null_influence)
+                            * (brier_influence - null_influence)
                         ),
-                        sum(auc_influence * auc_influence),
-                        count(*)
+                        sum(stands_for * auc_influence * auc_influence),
+                        sum(stands_for)
                     from subjects
                     where arm = 0
                     group by cell

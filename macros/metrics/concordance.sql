@@ -48,8 +48,7 @@
                         select
                             scored.cell,
                             case when {{ is_young }} then {{ -(2**62) }} - scored.cell when entry > 0 then -scored.cell else stratum end as pool,
-                            horizon,
-                            entry,
+                            horizon, entry, cast(stands_for as int) as stands_for,
                             whole_duration as duration,
                             case when ends_in_event then 'event' else 'dropout' end as exit_type,
                             ends_in_event,
@@ -64,7 +63,7 @@
                         cell,
                         pool,
                         horizon,
-                        count(*) as n_spells,
+                        sum(stands_for) as n_spells,
                         max(max(risk_rank)) over (partition by cell) as top_rank,
                         case
                             when
@@ -88,6 +87,7 @@
                         least(ranked.pool, pools.pool) >= {{ -(2**62) }}
                         and duration <= pools.horizon as to_horizon,
                         duration,
+                        stands_for,
                         risk_rank
                     from ranked
                     left join pools on ranked.cell = pools.cell
@@ -98,7 +98,11 @@
                 -- times.
                 curve_points as (
                     select
-                        pool, entry, least(duration, horizon) as duration, exit_type, 1 as n_points
+                        pool,
+                        entry,
+                        least(duration, horizon) as duration,
+                        exit_type,
+                        stands_for as n_points
                     from ranked
                     where pool > 0
                     union all
@@ -129,11 +133,13 @@
                             then
                                 {{
                                     atrisk._ratio(
-                                        "1", "own.uncensored_before * other.uncensored_before"
+                                        "stands_for",
+                                        "own.uncensored_before * other.uncensored_before",
                                     )
                                 }}
                         end as pair_weight,
-                        cast(case when to_horizon then 1 end as smallint) as in_time
+                        case when to_horizon then stands_for end as n_in_time,
+                        stands_for as n_asking
                     from challenges
                     left join censoring as own on own_pool = own.pool and duration = own.time
                     left join
@@ -144,12 +150,13 @@
                         risk_rank,
                         duration,
                         case when ends_in_event then 2 else 0 end,
-                        1,
+                        stands_for,
+                        null,
                         null,
                         null
                     from ranked
                     union all
-                    select pool, risk_rank, entry, 0, -1, null, null
+                    select pool, risk_rank, entry, 0, - stands_for, null, null, null
                     from ranked
                     where entry > 0
                 ),
@@ -159,11 +166,7 @@
                         atrisk._ordered_pairs(
                             "moves",
                             "pools",
-                            {
-                                "n_asking": "1",
-                                "pair_weight": "pair_weight",
-                                "n_in_time": "in_time",
-                            },
+                            ["n_asking", "pair_weight", "n_in_time"],
                         )
                     }}
                 ),

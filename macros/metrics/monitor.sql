@@ -49,7 +49,10 @@
                     select
                         {{ atrisk._spell_column_names() | join(", ") }} {{ metric.groups.read }} {{ metric.strata.read }}
                     from {{ spells }}
-                    where excluded is null and {{ atrisk._require_dates("monitor") }}
+                    where
+                        excluded is null
+                        and exit_type <> 'cut'
+                        and {{ atrisk._require_dates("monitor") }}
                 ),
 
                 dated_scores as (

@@ -1,7 +1,8 @@
 {#
     The body of every study with dates. `relation` has spell_id, subject_id, problem (a reason to
     exclude the row, or NULL), the kept columns, and from `_read_times`: as_of, origin, each of `exits`
-    and each of `bounds` ("entry", "observed_until").
+    and each of `bounds` ("entry", "observed_until"). If `counted`, it has count_given. An exit is known only after
+    the interval `delay`. In a `panel` that holds only for a dropout, and observation ends on the column last_period_on.
 #}
 {% macro _dated_spells(
     relation,
@@ -13,23 +14,42 @@
     repeats,
     kept,
     inactive_for="null",
-    active_days="null"
+    active_days="null",
+    delay=none,
+    panel=false,
+    counted=false
 ) -%}
     {% set zone, hourly = atrisk._text(timezone), unit == "hour" -%}
     {% set names = exits | map("first") | list -%}
     {% set origin_on, capped = atrisk._date("origin_at"), "observed_until" in bounds -%}
+    {% set as_of_on, ends = atrisk._date("as_of_at"), "term_end" in names -%}
+    {% set observed_on = (
+        "coalesce(last_period_on, " ~ as_of_on ~ ")"
+        if panel
+        else atrisk._earlier(as_of_on, delay) if delay else as_of_on
+    ) -%}
+    {% set exit_on = atrisk._date("exit_at") -%}
     with
+        -- The last day on which each row is observed.
         study_days as (
             select
                 *,
                 {{ atrisk._date("as_of_at") }} as as_of,
-                {{ atrisk._date("least(as_of_at, observed_until_at)" if capped else "as_of_at") }}
-                as followup_on,
+                {{ observed_on }} as observed_on,
+                {{
+                    (
+                        "least(" ~ observed_on ~ ", " ~ atrisk._date("observed_until_at") ~ ")"
+                        if capped
+                        else observed_on
+                    )
+                }} as followup_on,
                 coalesce({{ origin_on }} > {{ atrisk._date("as_of_at") }}, false) as starts_later
             from {{ relation }}
         ),
 
-        shared_ids as ({{ atrisk._shared_ids("study_days", "not starts_later") }}),
+        shared_ids as (
+            {{ atrisk._shared_ids("study_days", "not starts_later and problem is null") }}
+        ),
 
         -- A tick is a position on the study's clock: an instant for hours, and otherwise a date.
         observed as (
@@ -59,6 +79,7 @@
             from observed
         ),
 
+        -- The first exit that is observed, or else the end of observation.
         exits as (
             select
                 *,
@@ -82,6 +103,7 @@
             from first_exits {{ atrisk._compute_once() }}
         ),
 
+        -- Why a row is unusable, if it is.
         screened as (
             select
                 spell_id,
@@ -97,10 +119,10 @@
                     then 'missing_as_of'
                     when {{ atrisk._is_blank("spell_id") }}
                     then 'missing_id'
-                    when shared_id is not null
-                    then 'duplicate_id'
                     when problem is not null
                     then problem
+                    when shared_id is not null
+                    then 'duplicate_id' {{ atrisk._count_problem("spells") if counted }}
                     when
                         {% for name in ["origin"] + names + bounds %}
                             {{ atrisk._unreadable(name) }} {{ "or " if not loop.last }}
@@ -121,10 +143,11 @@
                                     else "followup_on < " ~ origin_on
                                 )
                             }}
+                            {{ "and " ~ atrisk._date("observed_until_at") ~ " < " ~ origin_on if delay }}
                         then 'origin_after_observed_until'
                     {% endif %}
                     when
-                        {{ atrisk._date("exit_at") }} < {{ origin_on }}
+                        (exit_type <> 'administrative' and {{ exit_on }} < {{ origin_on }})
                         {% for name in names %}
                             or (
                                 {{ name }}_utc < origin_utc
@@ -151,7 +174,25 @@
                 {{ atrisk._latest_utc("origin", zone) }} as reference_utc,
                 {{ "true" if repeats else "false" }} as repeats,
                 {{ atrisk._double(inactive_for) }} as inactive_for,
-                {{ atrisk._as_text(active_days) }} as active_days
+                {{ atrisk._as_text(active_days) }} as active_days,
+                case
+                    when exit_type = 'administrative' and followup_on = observed_on
+                    then null
+                    {% if panel %} when exit_type <> 'dropout' then {{ exit_on }} {% endif %}
+                    else {{ atrisk._later(exit_on, delay) if delay else exit_on }}
+                end as exit_known_on
+                {{ ", count_given" if counted }}
+                {% if ends %}
+                    ,
+                    term_end_at,
+                    {{
+                        (
+                            atrisk._micros("term_end_utc") ~ " - " ~ atrisk._micros("origin_utc")
+                            if hourly
+                            else "cast(null as bigint)"
+                        )
+                    }} as term_end_micros
+                {% endif %}
                 {%- for name, instant in [("entry", "entry_utc" if "entry" in bounds), ("exit", "greatest(exit_tick, origin_utc)"), ("followup", "followup_tick")] %}
                     ,
                     {{
@@ -167,8 +208,29 @@
             left join shared_ids on spell_id = shared_id {{ atrisk._compute_once() }}
         ),
 
-        measured as ({{ atrisk._elapsed("screened", ["entry", "exit", "followup"]) }})
+        -- Times on the clock of the study.
+        measured as (
+            {{
+                atrisk._elapsed(
+                    "screened", ["entry", "exit", "followup"] + (["term_end"] if ends else [])
+                )
+            }}
+        )
 
-    select {{ atrisk._spell_columns() }} {{ kept.restore }}
+        {% set own = {"exit_known_on": "exit_known_on", "from_panel": panel | lower} -%}
+        {% if counted %} {% do own.update(stands_for=atrisk._stands_for()) %} {% endif -%}
+        {% if ends %}
+            {% do own.update(term_end_at="term_end_at", term_duration="term_end_elapsed") %}
+        {% endif -%}
+        {% if delay %}
+            {% do own.update(
+                {
+                    "confirm_months" if delay.months else "confirm_days": "cast("
+                    ~ (delay.months or delay.days)
+                    ~ " as int)"
+                }
+            ) %}
+        {% endif -%}
+    select {{ atrisk._spell_columns(own) }} {{ kept.restore }}
     from measured
 {%- endmacro %}

@@ -1,8 +1,8 @@
 {#
     A study made from another, with the kept columns of `source`. `restated` has source_id, the
-    `changed` standard columns and the `added` ones. An unusable spell passes through once, as it is.
+    `changed` standard columns and the `added` ones. An unusable spell passes through once, as it is, if it `passes`.
 #}
-{% macro _restated(source, restated, changed, added, prefix) -%}
+{% macro _restated(source, restated, changed, added, prefix, passes="true") -%}
     {% set names = atrisk._spell_column_names() -%}
     {% set usable = prefix ~ "excluded is null" -%}
     select
@@ -30,5 +30,5 @@
     left join
         {{ restated }}
         on case when {{ usable }} then {{ prefix }}spell_id end = {{ restated }}.source_id
-    where {{ restated }}.source_id is not null or not {{ usable }}
+    where {{ restated }}.source_id is not null or (not {{ usable }} and {{ passes }})
 {%- endmacro %}

@@ -46,6 +46,15 @@ macros:
   - name: keep
     type: list[str]
     description: Columns to carry through. Name an expression with `as`.
+  - name: ends
+    type: string
+    description: "SQL for the end of a term that is known from the start. After it the event is impossible."
+  - name: confirmed_after
+    type: string
+    description: "How much later than its date an exit is known, such as '30 days'."
+  - name: count
+    type: string
+    description: "SQL for the number of identical subjects that the row stands for."
 - name: spells_from_durations
   description: A study from a table that holds durations and no dates.
   arguments:
@@ -80,6 +89,9 @@ macros:
   - name: keep
     type: list[str]
     description: Columns to carry through. Name an expression with `as`.
+  - name: count
+    type: string
+    description: "SQL for the number of identical subjects that the row stands for."
 - name: spells_from_events
   description: One spell for each origin row, ended by the subject's first later row in `events`, such
     as a discharge and the next admission.
@@ -132,12 +144,12 @@ macros:
     description: Columns to carry through. Name an expression with `as`.
   - name: same_day_event
     type: any
-    description: "Whether an event on the origin's own day counts, where dates alone cannot order the two:
-      true, false, or a condition on the event's row. Unset, none counts and the checks report them."
+    description: 'Whether an event on the origin''s own day counts, where dates alone cannot order the
+      two: true, false, or a condition on the event''s row. Unset, none counts and the checks report them.'
   - name: event_id
     type: string
-    description: "The `id` of the origin that an event's row belongs to, so that a row is never its own
-      event. Default: `id`, if both relations are one."
+    description: 'The `id` of the origin that an event''s row belongs to, so that a row is never its own
+      event. Default: `id`, if both relations are one.'
 - name: spells_from_activity
   description: A study in which the event is a stretch without activity. It is dated when the stretch
     is complete.
@@ -203,8 +215,8 @@ macros:
     description: 'The last possible reference day. Default: `as_of`.'
   - name: align
     type: string
-    description: Which bound the grid passes through. With 'end' it is counted back from there, so that `as_of`
-      is always a landmark, and `start` is only the earliest possible day.
+    description: Which bound the grid passes through. With 'end' it is counted back from there, so that
+      `as_of` is always a landmark, and `start` is only the earliest possible day.
 - name: rewind
   description: The study as it stood at the end of an earlier day. Later exits are censored again there.
   arguments:
@@ -214,3 +226,98 @@ macros:
   - name: as_of
     type: string
     description: That day, as an ISO date or as SQL.
+- name: spells_from_periods
+  description: A study from subscriptions, policies or contracts. The event is the end of cover.
+  arguments:
+  - name: periods
+    type: relation
+    description: One row for each period of cover. They may overlap.
+  - name: id
+    type: string
+    description: SQL for whose period it is.
+  - name: start
+    type: string
+    description: SQL for its first day.
+  - name: end
+    type: string
+    description: SQL for its last day; NULL if it is still open.
+  - name: as_of
+    type: string
+    description: The last fully observed day, as an ISO date or as SQL. Anything later is ignored.
+  - name: grace
+    type: string
+    description: 'A period that starts this soon after the latest end continues the spell. Default: 1
+      day.'
+  - name: unit
+    type: string
+    description: 'hour, day, week, month or year. Default: day.'
+  - name: competing
+    type: dict[str, str]
+    description: Causes that make the event impossible, each with SQL for its time, or a condition on
+      the period that ends the spell.
+  - name: recurrent
+    type: bool
+    description: 'Whether a win-back starts a new spell. Default: true.'
+  - name: timezone
+    type: string
+    description: 'The zone in which dates are counted. Default: UTC.'
+  - name: keep
+    type: list[str]
+    description: Columns to carry through, from a spell's first period.
+- name: spells_from_panel
+  description: A study from a table with a row for each subject and period.
+  arguments:
+  - name: panel
+    type: relation
+    description: One row for each subject and period.
+  - name: id
+    type: string
+    description: SQL for whose row it is.
+  - name: period
+    type: string
+    description: SQL for the last day of the period, which is one `unit`.
+  - name: event
+    type: string
+    description: A condition. The first row on which it holds is the event.
+  - name: as_of
+    type: string
+    description: The last fully observed day, as an ISO date or as SQL. Anything later is ignored.
+  - name: origin
+    type: string
+    description: 'SQL for the day on which the clock starts. Default: the first row''s.'
+  - name: competing
+    type: dict[str, str]
+    description: Causes that make the event impossible, each with its condition.
+  - name: ends
+    type: string
+    description: SQL for the last day of a term that is known from the start.
+  - name: cure_after
+    type: int
+    description: After this many clean rows following an event, a new spell starts.
+  - name: unit
+    type: string
+    description: 'day, week, month or year. Default: month.'
+  - name: keep
+    type: list[str]
+    description: Columns to carry through, from a spell's first row.
+  - name: timezone
+    type: string
+    description: 'The zone in which dates are counted. Default: UTC.'
+- name: episodes
+  description: Each spell cut into consecutive pieces, for features that change.
+  arguments:
+  - name: spells
+    type: relation
+    description: A study.
+  - name: every
+    type: string
+    description: Cut at each step from the origin, such as '1 month'.
+  - name: changes
+    type: relation
+    description: Cut at each of its rows.
+  - name: id
+    type: string
+    description: SQL for whose change it is, which matches `subject_id`.
+  - name: at
+    type: string
+    description: SQL for when it happened. In a study without dates, a number in its unit.

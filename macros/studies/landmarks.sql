@@ -15,33 +15,57 @@
 {% endmacro %}
 
 {% macro _landmarks_query(spells, every, start, end, align) %}
-    {% set step, exit_on = atrisk._interval(every), atrisk._date("exit_at") %}
+    {% set step = atrisk._interval(every) %}
+    {% set changed = [
+        "spell_id",
+        "origin_at",
+        "entry",
+        "duration",
+        "followup",
+        "anchor_at",
+        "origin_utc",
+        "reference_utc",
+        "repeats",
+        "active_days",
+        "term_duration",
+    ] %}
     select *
     from
         (
             with
                 source_spells as (select * from {{ spells }}),
 
+                -- The days on which a spell had begun, and its exit was not yet known.
                 spans as (
                     select
                         {{ atrisk._spell_column_names() | join(", ") }},
-                        {{ atrisk._date(atrisk._date_argument(start)) }} as start_on,
+                        greatest(
+                            {{ atrisk._date(atrisk._date_argument(start)) }},
+                            {{
+                                atrisk._date(
+                                    "case when from_panel and entry > 0 then entry_at else origin_at end"
+                                )
+                            }}
+                        ) as start_on,
                         {% set aligned = start if align == "start" else end %}
                         {{ (atrisk._date(atrisk._date_argument(aligned)) if aligned else "as_of") }}
                         as aligned_on,
                         {{ atrisk._date("origin_at") }} as first_on,
                         least(
-                            case
-                                when exit_type = 'administrative' and {{ exit_on }} = as_of
-                                then as_of
-                                else {{ exit_on }} - 1
-                            end,
+                            coalesce(exit_known_on - 1, as_of),
                             {{ atrisk._date(atrisk._date_argument(end) if end else "null") }}
                         )
                         {# As a filter of its own, it could run after the one on last_on, and see no row. #}
                         + {{ atrisk._stop_without_dates("landmarks") }} as last_on
                     from source_spells
-                    where excluded is null
+                    where
+                        excluded is null
+                        and {{
+                            atrisk._require_whole_spells(
+                                "landmarks",
+                                "Take landmarks of the study that they were cut from.",
+                            )
+                        }}
                 ),
 
                 reference_days as ({{ atrisk._reference_days("spans", step) }}),
@@ -81,6 +105,7 @@
                     from active_dates
                 ),
 
+                -- In a study of activity: the days since the last, on each reference day.
                 recency as (
                     select
                         quiet_id,
@@ -97,6 +122,7 @@
                     from reference_days {{ atrisk._compute_once() }}
                 ),
 
+                -- The clock starts again at the end of each reference day.
                 restarted as (
                     {% set tenure_micros = (
                         atrisk._micros("restart_utc")
@@ -130,6 +156,7 @@
                             "entry": "entry",
                             "exit": "duration",
                             "followup": "followup",
+                            "term_end": "term_duration",
                         }.items() %}
                             case
                                 when unit = 'hour'
@@ -144,6 +171,7 @@
                         entry_at,
                         exit_at,
                         followup_at,
+                        term_end_at,
                         exit_type,
                         cause,
                         excluded,
@@ -163,7 +191,7 @@
                     {{
                         atrisk._elapsed(
                             "restarted",
-                            ["tenure", "entry", "exit", "followup"],
+                            ["tenure", "entry", "exit", "followup", "term_end"],
                             {"tenure": ("first_on", "first_anchor_at")},
                         )
                     }}
@@ -171,7 +199,14 @@
 
                 restarted_spells as (
                     select
-                        {{ atrisk._spell_columns() }},
+                        {{
+                            atrisk._spell_columns(
+                                {
+                                    "term_duration": "case when term_end_elapsed < 0 then 0 else term_end_elapsed end"
+                                },
+                                changed,
+                            )
+                        }},
                         source_id,
                         tenure_elapsed as tenure,
                         days_inactive
@@ -182,18 +217,7 @@
                     atrisk._restated(
                         "source_spells",
                         "restarted_spells",
-                        [
-                            "spell_id",
-                            "origin_at",
-                            "entry",
-                            "duration",
-                            "followup",
-                            "anchor_at",
-                            "origin_utc",
-                            "reference_utc",
-                            "repeats",
-                            "active_days",
-                        ],
+                        changed,
                         ["tenure", "days_inactive"],
                         "_spell_",
                     )

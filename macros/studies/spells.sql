@@ -12,7 +12,10 @@
     subject=none,
     same_day="keep",
     timezone="UTC",
-    keep=[]
+    keep=[],
+    ends=none,
+    confirmed_after=none,
+    count=none
 ) %}
     {% if atrisk._valid_arguments(
         "spells",
@@ -32,6 +35,9 @@
             "same_day": (same_day, ["keep", "exclude"]),
             "timezone": (timezone, "timezone"),
             "keep": (keep, "columns"),
+            "ends": (ends, "expression?"),
+            "confirmed_after": (confirmed_after, "calendar interval?"),
+            "count": (count, "expression?"),
         },
     ) %}
         {{
@@ -51,6 +57,9 @@
                     same_day,
                     timezone,
                     keep,
+                    ends,
+                    confirmed_after,
+                    count,
                 )
             )
         }}
@@ -71,10 +80,14 @@
     subject,
     same_day,
     timezone,
-    keep
+    keep,
+    ends,
+    confirmed_after,
+    count
 ) %}
+    {% do atrisk._refuse_count_with_subject("spells", count, subject) %}
     {% set kept = atrisk._kept("spells", keep, atrisk._spell_column_names()) %}
-    {% set exits = atrisk._exits(competing, dropout) %}
+    {% set exits = atrisk._exits(competing, dropout, ends) %}
     {% set bounds = (["entry"] if entry else []) + (["observed_until"] if observed_until else []) %}
     select *
     from
@@ -86,9 +99,10 @@
                         {{ subject or id }} as subject_id,
                         {{ atrisk._as_text("null") }} as problem,
                         {{ atrisk._date_argument(as_of) }} as as_of_given
-                        {%- for name, sql in {"origin": origin, "event": event, "dropout": dropout, "entry": entry, "observed_until": observed_until}.items() if sql %}
+                        {%- for name, sql in {"origin": origin, "event": event, "term_end": ends, "dropout": dropout, "entry": entry, "observed_until": observed_until}.items() if sql %}
                             , {{ sql }} as {{ name }}_given
                         {%- endfor %}
+                        {{ ", " ~ atrisk._double(count) ~ " as count_given" if count }}
                         {{ atrisk._competing_given(competing) }} {{ kept.read }}
                     from {{ subjects }}
                 ),
@@ -114,6 +128,8 @@
                             same_day,
                             subject is not none,
                             kept,
+                            delay=atrisk._interval(confirmed_after) if confirmed_after else none,
+                            counted=count is not none,
                         )
                     }}
                 )

@@ -255,13 +255,7 @@
                 times as (
                     select
                         *,
-                        {% if recurrent %}
-                            case
-                                when not {{ atrisk._is_blank("subject_id") }}
-                                then
-                                    {{ atrisk._as_text("subject_id") }}
-                                    || coalesce('@' || {{ atrisk._as_text("first_on") }}, '')
-                            end
+                        {% if recurrent %} {{ atrisk._id_with_day("subject_id", "first_on") }}
                         {% else %} subject_id
                         {% endif %} as spell_id,
                         case

@@ -8,7 +8,8 @@
     entry=none,
     followup=none,
     subject=none,
-    keep=[]
+    keep=[],
+    count=none
 ) %}
     {% if atrisk._valid_arguments(
         "spells_from_durations",
@@ -24,12 +25,23 @@
             "followup": (followup, "expression?"),
             "subject": (subject, "expression?"),
             "keep": (keep, "columns"),
+            "count": (count, "expression?"),
         },
     ) %}
         {{
             atrisk._laid_out(
                 atrisk._spells_from_durations_query(
-                    subjects, id, duration, event, unit, competing, entry, followup, subject, keep
+                    subjects,
+                    id,
+                    duration,
+                    event,
+                    unit,
+                    competing,
+                    entry,
+                    followup,
+                    subject,
+                    keep,
+                    count,
                 )
             )
         }}
@@ -37,8 +49,19 @@
 {% endmacro %}
 
 {% macro _spells_from_durations_query(
-    subjects, id, duration, event, unit, competing, entry, followup, subject, keep
+    subjects,
+    id,
+    duration,
+    event,
+    unit,
+    competing,
+    entry,
+    followup,
+    subject,
+    keep,
+    count
 ) %}
+    {% do atrisk._refuse_count_with_subject("spells_from_durations", count, subject) %}
     {% set kept = atrisk._kept("spells_from_durations", keep, atrisk._spell_column_names()) %}
     {% set exits = atrisk._exits(competing) %}
     select *
@@ -57,12 +80,14 @@
                             , {{ atrisk._double(sql or "null") }} as {{ name }}_given
                         {%- endfor %},
                         {{ event }} as event_given
+                        {{ ", " ~ atrisk._double(count) ~ " as count_given" if count }}
                         {{ atrisk._competing_given(competing) }} {{ kept.read }}
                     from {{ subjects }}
                 ),
 
                 shared_ids as ({{ atrisk._shared_ids("given") }}),
 
+                -- How each spell ended, or why its row is unusable.
                 screened as (
                     select
                         spell_id,
@@ -92,7 +117,9 @@
                             when {{ atrisk._is_blank("spell_id") }}
                             then 'missing_id'
                             when shared_id is not null
-                            then 'duplicate_id'
+                            then
+                                'duplicate_id'
+                                {{ atrisk._count_problem("spells_from_durations") if count }}
                             when exit_given is null
                             then 'missing_duration'
                             when greatest(abs(entry_given), exit_given, followup_given) > 1e15
@@ -130,12 +157,13 @@
                         'UTC' as timezone,
                         {{ atrisk._double("null") }} as inactive_for,
                         {{ atrisk._as_text("null") }} as active_days
-                        {{ kept.carry }}
+                        {{ ", count_given" if count }} {{ kept.carry }}
                     from given
                     left join shared_ids on spell_id = shared_id
                 )
 
-            select {{ atrisk._spell_columns() }} {{ kept.restore }}
+            select
+                {{ atrisk._spell_columns({"stands_for": atrisk._stands_for()} if count else {}) }} {{ kept.restore }}
             from screened
         ) as spells
 {% endmacro %}

@@ -1,12 +1,12 @@
-{# SQL for `template` with each {} filled by one of the other arguments: SQL for text, or for a count (n_...). NULL if any is. #}
+{# SQL for `template` with each {} filled by one of the other arguments, which are SQL for text. NULL if any is. #}
 {% macro _sentence(template) -%}
     {% set parts = [] -%}
     {% for words in template.split("{}") -%}
-        {% if words %} {% do parts.append(atrisk._text(words)) %} {% endif -%}
-        {% if not loop.last -%}
-            {% set value = varargs[loop.index0] -%}
-            {% do parts.append(atrisk._whole(value) if value.startswith("n_") else value) -%}
-        {% endif -%}
+        {# A literal for each sentence of a long text, so that its line can break. #}
+        {% for sentence in (words.replace(". ", ". \n").split("\n") if words | length > 100 else [words]) if sentence %}
+            {% do parts.append(atrisk._text(sentence)) %}
+        {% endfor -%}
+        {% if not loop.last %} {% do parts.append(varargs[loop.index0]) %} {% endif -%}
     {% endfor -%}
     {{ return(parts | join(" || ")) }}
 {%- endmacro %}

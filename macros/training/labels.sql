@@ -46,6 +46,8 @@
                         least(duration, horizon) as duration,
                         {{ atrisk._outcome_by("horizon") }} as exit_type,
                         followup >= horizon as mature,
+                        stands_for,
+                        coalesce(followup, 0) >= 0 as is_observed,
                         {{ strata.list }} {{ kept.carry }}
                     from
                         (
@@ -54,20 +56,20 @@
                                 subject_id,
                                 origin_at,
                                 entry,
-                                duration,
+                                stands_for,
                                 followup,
-                                exit_type {{ strata.read }} {{ kept.read }}
+                                {{ atrisk._whole_outcome() }} {{ strata.read }} {{ kept.read }}
                             from {{ spells }}
-                            where excluded is null
+                            where excluded is null and {{ atrisk._is_first_piece() }}
                         ) as usable
                     cross join ({{ atrisk._numbers(horizon, "horizon") }}) as horizons
                 ),
 
                 {% set outcome = keys | join(", ") ~ ", entry, duration, exit_type, mature" %}
                 outcomes as (
-                    select {{ outcome }}, count(*) as n_windows
+                    select {{ outcome }}, sum(stands_for) as n_windows
                     from windows
-                    where entry = 0
+                    where entry = 0 and is_observed
                     group by {{ outcome }}
                 ),
 
@@ -93,6 +95,45 @@
                     group by {{ keys | join(", ") }}, time
                 ),
 
+                {% if weights_by %}
+                    -- Episodes may change their stratum, so their weights follow their history.
+                    pieces as (
+                        select
+                            whole_id,
+                            stands_for,
+                            horizon,
+                            of_all,
+                            {{ strata.list }},
+                            entry,
+                            least(duration, horizon) as duration,
+                            {{ atrisk._outcome_by("horizon") }} as exit_type
+                        from ({{ atrisk._pieces_for_weights(spells, strata.read) }}) as pieces
+                        cross join ({{ atrisk._numbers(horizon, "horizon") }}) as horizons
+                        cross join (values (true), (false)) as sides(of_all)
+                        where
+                            whole_entry = 0
+                            and entry < horizon
+                            and (of_all or coalesce(followup >= horizon, true))
+                    ),
+
+                    histories as (
+                        select
+                            whole_id,
+                            horizon as history_horizon,
+                            1 / max(case when of_all then weight end) as uncensored_so_far,
+                            1 / max(case when not of_all then weight end) as retained_so_far
+                        from
+                            (
+                                {{
+                                    atrisk._history_weights(
+                                        "pieces", ["horizon", "of_all"], strata.aliases
+                                    )
+                                }}
+                            ) as weighted
+                        group by whole_id, horizon
+                    ),
+                {% endif %}
+
                 -- Without follow-up, a spell censored early may be young or may have dropped out.
                 unknowable as (
                     select distinct horizon as unknowable_horizon
@@ -115,15 +156,16 @@
                             else exit_type
                         end as label_status,
                         case
-                            when entry > 0
+                            when entry > 0 or not is_observed
                             then null
                             when exit_type = 'event'
                             then 1
                             when exit_type in ('event_free', 'competing')
                             then 0
                         end as ipcw_label,
-                        uncensored_before,
-                        retained_before
+                        {% for name in ["uncensored", "retained"] %}
+                            {{ "coalesce(" ~ name ~ "_so_far, " ~ name ~ "_before) as " if weights_by }} {{ name }}_before {{ "," if not loop.last }}
+                        {% endfor %}
                     from windows
                     left join
                         uncensored
@@ -131,6 +173,12 @@
                         and windows.horizon = uncensored.horizon
                         and duration = time
                     left join unknowable on windows.horizon = unknowable_horizon
+                    {% if weights_by %}
+                        left join
+                            histories
+                            on {{ atrisk._as_text("spell_id") }} = whole_id
+                            and windows.horizon = history_horizon
+                    {% endif %}
                 )
 
                 {% set labelled = "label_status in ('event', 'event_free', 'competing')" %}
@@ -141,10 +189,12 @@
                 horizon,
                 case when {{ labelled }} then ipcw_label end as label,
                 label_status,
-                case when {{ labelled }} then 1 / retained_before else 0 end as label_weight,
+                case
+                    when {{ labelled }} then stands_for / retained_before else 0
+                end as label_weight,
                 ipcw_label,
                 case
-                    when ipcw_label is not null then 1 / uncensored_before else 0
+                    when ipcw_label is not null then stands_for / uncensored_before else 0
                 end as ipcw_weight
                 {{ kept.restore }}
             from weighted

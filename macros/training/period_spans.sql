@@ -25,6 +25,8 @@
             "event",
             "cause",
             "last_weight",
+            "first_weight",
+            "stands_for",
         ],
     ) %}
     select
@@ -34,7 +36,9 @@
         last_period,
         event,
         cause,
-        last_weight {{ kept.restore }}
+        last_weight,
+        first_weight,
+        stands_for {{ kept.restore }}
     from ({{ atrisk._period_spans(spells, periods, width, kept) }}) as spans
 {% endmacro %}
 
@@ -43,7 +47,11 @@
     {% set wide, narrow = atrisk._double(width * (1 + 1e-13)), atrisk._double(
         width * (1 - 1e-13)
     ) -%}
+    {% set start, end = "entry / " ~ atrisk._double(width), "duration / " ~ atrisk._double(
+        width
+    ) -%}
     with
+        -- A late entrant starts with its first whole period. A later episode goes on within one.
         edges as (
             select
                 spell_id,
@@ -53,10 +61,19 @@
                 anchor_at,
                 unit,
                 timezone,
-                duration,
+                stands_for,
+                case when spell_piece > 1 then {{ start }} else 0 end as resumed,
+                {{ end }} as left_at,
                 exit_type,
                 cause,
-                cast(ceil(entry / {{ wide }}) as bigint) + 1 as first_period,
+                cast(
+                    case
+                        when spell_piece > 1
+                        then floor(entry / {{ narrow }})
+                        else ceil(entry / {{ wide }})
+                    end as bigint
+                )
+                + 1 as first_period,
                 cast(greatest(1, ceil(duration / {{ wide }})) as bigint) as exit_period,
                 least(
                     cast(floor(followup / {{ narrow }}) as bigint),
@@ -67,7 +84,16 @@
             where excluded is null
         ),
 
-        spans as (select *, least(exit_period, last_allowed) as last_period from edges)
+        -- `missed` is the part of the first period that lies before the episode.
+        spans as (
+            select
+                *,
+                least(exit_period, last_allowed) as last_period,
+                case
+                    when resumed > first_period - 1 + 1e-9 then resumed - (first_period - 1) else 0
+                end as missed
+            from edges
+        )
 
     select
         spell_id,
@@ -77,15 +103,28 @@
         anchor_at,
         unit,
         timezone,
+        stands_for,
         first_period,
         last_period,
         case when exit_period = last_period and exit_type = 'event' then 1 else 0 end as event,
         case when exit_period = last_period then cause end as cause,
         case
-            when exit_period = last_period and exit_type = 'dropout'
-            then least(1, duration / {{ atrisk._double(width) }} - (last_period - 1))
+            when exit_period = last_period and exit_type in ('dropout', 'cut')
+            then least(1, left_at - (last_period - 1))
             else 1
-        end as last_weight
+        end - case
+            when
+                first_period = last_period
+                and not (exit_period = last_period and exit_type = 'event')
+            then missed
+            else 0
+        end as last_weight,
+        {# An exit is taken to fall in the middle of its exposure, as it is in a whole period. #}
+        case
+            when missed > 0 and exit_period = first_period and exit_type in ('event', 'competing')
+            then least(1 - missed, 2 * (left_at - resumed))
+            else 1 - missed
+        end as first_weight
         {{ kept.carry }}
     from spans
     where first_period <= last_period

@@ -62,6 +62,7 @@
                         {{ atrisk._compute_once() }}
                 ),
 
+                -- A row for each period at risk.
                 expanded as (
                     select *, {{ atrisk._series("first_period", "last_period") }} as period
                     from clocks
@@ -74,7 +75,13 @@
                 {{ atrisk._period_start(width) }} as period_start_at,
                 case when period = last_period then event else 0 end as event,
                 case when period = last_period then cause end as cause,
-                case when period = last_period then last_weight else 1 end as weight
+                stands_for * case
+                    when period = last_period
+                    then last_weight
+                    when period = first_period
+                    then first_weight
+                    else 1
+                end as weight
                 {{ kept.restore }}
             from expanded
         ) as person_periods

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
         spells_from_activity,
         spells_from_durations,
         spells_from_events,
+        spells_from_panel,
+        spells_from_periods,
     )
     from atrisk._inference import CoxModel, LogRank
     from atrisk._models.backtest import Backtest
@@ -47,6 +49,8 @@ __all__ = [
     "spells_from_activity",
     "spells_from_durations",
     "spells_from_events",
+    "spells_from_panel",
+    "spells_from_periods",
 ]
 
 # pandas, dbt and scikit-learn take seconds to import, and `atrisk --help` needs none of them.
@@ -57,6 +61,8 @@ _NAMES_IN = {
         "spells_from_activity",
         "spells_from_durations",
         "spells_from_events",
+        "spells_from_panel",
+        "spells_from_periods",
     ],
     "atrisk._sources": ["Source", "event_features", "snapshot_features"],
     "atrisk._connection": ["Connection", "connect"],

@@ -55,7 +55,7 @@ def accepted(graph: Graph, name: str) -> Any:
 
 
 def makes_spells(macro: str) -> bool:
-    return macro.startswith("spells") or macro in ("landmarks", "rewind")
+    return macro.startswith("spells") or macro in ("landmarks", "rewind", "episodes")
 
 
 def _calls_spells(node: Node) -> bool:

@@ -36,7 +36,7 @@ def features_line(names: list[str]) -> str:
 def study_html(study: StudyRows) -> str:
     outcomes = study.warehouse.query(
         "select coalesce('excluded: ' || excluded, cause, replace(exit_type, 'administrative', 'still open'))"
-        " as outcome, count(*) as spells, count(distinct subject_id) as subjects,"
+        " as outcome, cast(sum(stands_for) as bigint) as spells, count(distinct subject_id) as subjects,"
         f" max(unit) as unit, max(as_of) as as_of from {study.relation} group by 1 order by 2 desc, 1"
     )
     last_day = outcomes["as_of"].max()

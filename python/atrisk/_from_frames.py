@@ -37,6 +37,9 @@ def spells(
     same_day: SameDay = "keep",
     timezone: str = "UTC",
     keep: Sequence[str] = (),
+    ends: str | None = None,
+    confirmed_after: str | None = None,
+    count: str | None = None,
 ) -> Study:
     """A study of a frame with a row for each subject, and dates.
 
@@ -51,10 +54,21 @@ def spells(
         "dropout": dropout,
         "entry": entry,
         "observed_until": observed_until,
+        "ends": ends,
     }
-    rows, columns = warehouse.given(subjects, id=id, competing=competing, subject=subject, keep=keep, **times)
+    rows, columns = warehouse.given(
+        subjects, id=id, competing=competing, subject=subject, keep=keep, count=count, **times
+    )
     return _study(
-        warehouse, "spells", rows, **columns, as_of=as_of, unit=unit, same_day=same_day, timezone=timezone
+        warehouse,
+        "spells",
+        rows,
+        **columns,
+        as_of=as_of,
+        unit=unit,
+        same_day=same_day,
+        timezone=timezone,
+        confirmed_after=confirmed_after,
     )
 
 
@@ -69,6 +83,7 @@ def spells_from_durations(
     followup: str | None = None,
     subject: str | None = None,
     keep: Sequence[str] = (),
+    count: str | None = None,
 ) -> Study:
     """A study of a frame without dates.
 
@@ -77,7 +92,9 @@ def spells_from_durations(
     """
     warehouse = Warehouse.in_memory()
     times = {"duration": duration, "event": event, "entry": entry, "followup": followup}
-    rows, columns = warehouse.given(subjects, id=id, competing=competing, subject=subject, keep=keep, **times)
+    rows, columns = warehouse.given(
+        subjects, id=id, competing=competing, subject=subject, keep=keep, count=count, **times
+    )
     return _study(warehouse, "spells_from_durations", rows, **columns, unit=unit)
 
 
@@ -154,6 +171,54 @@ def spells_from_events(
     others, later = (rows, {}) if events is origins else warehouse.given(events, **later)
     settings = {"as_of": as_of, "unit": unit, "same_day": same_day, "timezone": timezone}
     return _study(warehouse, "spells_from_events", rows, others, **columns | later | settings)
+
+
+def spells_from_periods(
+    periods: Frame,
+    id: str,
+    start: str,
+    end: str,
+    as_of: Day,
+    grace: str = "1 day",
+    unit: Unit = "day",
+    competing: Mapping[str, str] | None = None,
+    recurrent: bool = True,
+    timezone: str = "UTC",
+    keep: Sequence[str] = (),
+) -> Study:
+    """A study of subscriptions, policies or contracts, each of which covers `start` through `end`.
+
+    The event is the end of cover, when no period starts within `grace` of it. A later one starts a new spell.
+    """
+    warehouse = Warehouse.in_memory()
+    rows, columns = warehouse.given(periods, id=id, start=start, end=end, competing=competing, keep=keep)
+    settings = {"as_of": as_of, "grace": grace, "unit": unit, "recurrent": recurrent, "timezone": timezone}
+    return _study(warehouse, "spells_from_periods", rows, **columns | settings)
+
+
+def spells_from_panel(
+    panel: Frame,
+    id: str,
+    period: str,
+    event: str,
+    as_of: Day,
+    origin: str | None = None,
+    competing: Mapping[str, str] | None = None,
+    ends: str | None = None,
+    cure_after: int | None = None,
+    unit: Unit = "month",
+    keep: Sequence[str] = (),
+    timezone: str = "UTC",
+) -> Study:
+    """A study of a frame with a row for each subject and `period`, which is one `unit` dated at its end.
+
+    `event` and `competing` are conditions, such as "days_past_due >= 90". Rows that stop are a dropout.
+    """
+    warehouse = Warehouse.in_memory()
+    named = {"period": period, "event": event, "origin": origin, "competing": competing, "ends": ends}
+    rows, columns = warehouse.given(panel, id=id, keep=keep, **named)
+    settings = {"as_of": as_of, "cure_after": cure_after, "unit": unit, "timezone": timezone}
+    return _study(warehouse, "spells_from_panel", rows, **columns | settings)
 
 
 def audit(

@@ -16,7 +16,7 @@ from atrisk._sources import Source
 from atrisk._study_rows import Columns, as_list
 from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.warehouse._given_frames import as_sql
+from atrisk.warehouse._given_frames import Frame, as_sql
 from atrisk.warehouse._names import reserved_words
 
 if TYPE_CHECKING:
@@ -72,6 +72,27 @@ class Study(StudyTables):
             features_given=True,
             on_day=lambda day: self.landmarks(every, day, day),
         )
+
+    def episodes(
+        self,
+        every: str | None = None,
+        changes: Frame | str | None = None,
+        id: str | None = None,
+        at: str | None = None,
+    ) -> Self:
+        """Cuts each spell into pieces, at each step of `every` or at each row of `changes`.
+
+        `id` and `at` are the columns of `changes` that say whose a row is, and when it happened.
+        `features_as_of` then gives each piece the features at its start.
+        """
+        relation, columns = (
+            (None, {}) if changes is None else self.warehouse.given(changes, id=id or "", at=at)
+        )
+        sql = self.warehouse.sql(
+            "episodes", self.relation, every, relation, columns.get("id") or None, columns.get("at")
+        )
+        named = self.with_features(None).declare(name=f"{self.name}_episodes")
+        return replace(named, relation=self.warehouse.kept(sql), features_given=True, on_day=None)
 
     def features_as_of(self, sources: Sequence[Source] = (), keep: Sequence[str] = ()) -> Self:
         """The study with features from `sources`, as known at each spell's reference time, and its `keep`
@@ -176,18 +197,21 @@ class Study(StudyTables):
         curve_to: float | None = None,
         width: float | None = None,
         sample: float | None = None,
+        name: str | None = None,
     ) -> Model:
         """Trains a "hazard", "fixed_horizon" or "ipcw" model on the whole study, unless the checks refuse.
 
-        `estimator` is "linear" (the default), "boosted" or any scikit-learn classifier. `censoring` says
-        whether label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of
-        `width`. `sample` is the share of subjects to train on.
+        `estimator` is "auto" (the default), "linear", "boosted" or any scikit-learn classifier. `censoring`
+        says whether label weights depend on the features. A hazard's curve reaches `curve_to`, in periods of
+        `width`. `sample` is the share of subjects to train on, and `name` what its scores are called.
         """
         from atrisk._models.fitting import Recipe, fit_for_use
         from atrisk.checks import refuse_unsafe_training
 
-        estimator = "linear" if estimator is None else estimator
-        recipe = Recipe(construction, self.horizon_or_default(horizon), estimator, censoring, curve_to, width)
+        estimator = "auto" if estimator is None else estimator
+        recipe = Recipe(
+            construction, self.horizon_or_default(horizon), estimator, censoring, curve_to, width, name
+        )
         doubts = refuse_unsafe_training(self, recipe.horizon)
         model = fit_for_use(self.sampled(sample), recipe)
         model.card.notes.extend(doubts)
@@ -198,24 +222,27 @@ class Study(StudyTables):
         self,
         horizon: float | None = None,
         constructions: Sequence[str] | None = None,
-        estimators: Sequence[Estimator] | None = None,
+        estimators: Sequence[Estimator] | Mapping[str, Estimator] | None = None,
         *,
         splits: int = 1,
         split_date: object = None,
         censoring: Censoring = "auto",
         curve_to: float | None = None,
+        width: float | None = None,
         sample: float | None = None,
         on_step: Callable[[str], None] = lambda step: None,
     ) -> Backtest:
         """Trains candidates on the study as it stood earlier, tests them on later spells, refits the best.
 
-        By default the candidates are all three constructions, each linear and boosted. `split_date` is
-        the last day of training, or a list of them.
+        By default the candidates are the "auto" and the "linear" hazard. `estimators` may be a list, or a
+        dict that names them. `split_date` is the last day of training, or a list of them.
         """
         from atrisk._models.backtest import candidates, run_backtest
         from atrisk.checks import refuse_unsafe_training
 
-        recipes = candidates(self.horizon_or_default(horizon), constructions, estimators, censoring, curve_to)
+        recipes = candidates(
+            self.horizon_or_default(horizon), constructions, estimators, censoring, curve_to, width
+        )
         on_step("Checking the study")
         doubts = refuse_unsafe_training(self, recipes[0].horizon)
         result = run_backtest(self.sampled(sample), recipes, splits, on_step, split_date)
@@ -225,7 +252,7 @@ class Study(StudyTables):
         return result
 
     def predictions(
-        self, model: Model, horizon: float | None = None, name: str | None = None
+        self, model: Model, horizon: float | str | None = None, name: str | None = None
     ) -> pd.DataFrame:
         """spell_id, model, horizon and risk for every usable spell, as `evaluate` takes them."""
         from atrisk._models.predictions import predict_study
@@ -241,23 +268,68 @@ class Study(StudyTables):
     def score(
         self,
         model: Model,
-        horizon: float | None = None,
+        horizon: float | str | None = None,
         as_of: object = None,
         on_step: Callable[[str], None] = lambda step: None,
         *,
         name: str | None = None,
         force: bool = False,
+        reasons: int = 0,
+        extrapolate: bool = False,
     ) -> ScoreRun:
         """Writes the risk of each spell still at risk on `as_of` to `<study>_scores`.
 
         It replaces only the rows of that date and horizon. With a `name` they are a challenger's, beside
-        the main model's. `force` scores even if a feature looks broken.
+        the main model's. `force` scores even if a feature looks broken. The horizon "lifetime" runs to the
+        end of each term. `reasons` stores that many features that raise each risk most. With `extrapolate`,
+        spells that are too old for the curve are scored from its tail.
         """
         from atrisk._scoring.run import score_study
 
-        run = score_study(self.with_features_of(model), model, horizon, as_of, name, force, on_step)
+        run = score_study(
+            self.with_features_of(model), model, horizon, as_of, name, force, on_step, reasons, extrapolate
+        )
         _warn(run.notes)
         return run
+
+    def forecast(
+        self,
+        model: Model,
+        times: Sequence[float],
+        value: str | None = None,
+        by: Columns = None,
+        *,
+        force: bool = False,
+    ) -> pd.DataFrame:
+        """The events to expect among the spells open on `as_of`, by each of `times` from that day.
+
+        `value` is a column of what each event loses, such as monthly revenue or a balance. The 95% limits
+        allow for chance and for the model's own error. `force` is as for `score`.
+        """
+        from atrisk._scoring.forecast import forecast
+
+        rows, notes = forecast(self.with_features_of(model), model, times, value, by, force)
+        _warn(notes)
+        return rows
+
+    def extrapolate(self, times: Sequence[float], by: Columns = None) -> pd.DataFrame:
+        """Survival with 95% limits, also beyond the data.
+
+        Those rows are `extrapolated` from a `family` of curves.
+        """
+        from atrisk._answers.extrapolation import extrapolate
+
+        return extrapolate(self, times, by)
+
+    def lifetime_value(self, value: str, to: float, discount: float = 0, by: Columns = None) -> pd.DataFrame:
+        """What a new spell is expected to bring in up to time `to`, with 95% limits.
+
+        `value` is a column of what a spell brings in for each unit of time, and `discount` the rate for one
+        unit.
+        """
+        from atrisk._answers.extrapolation import lifetime_value
+
+        return lifetime_value(self, value, to, discount, by)
 
     def _repr_html_(self) -> str:
         from atrisk._display import study_html

@@ -25,6 +25,10 @@ Columns = str | Sequence[str] | None
 Predictions: TypeAlias = Frame | str
 
 
+#: The column with the time, on a spell's clock, at which its term ends.
+TERM = "term_duration"
+
+
 def as_list(columns: Columns) -> list[str]:
     if columns is None:
         return []
@@ -65,7 +69,8 @@ class StudyRows:
         if missing := contract.missing_spell_columns(warehouse, warehouse.model_columns(name)):
             raise AtriskError(
                 f"The model {name!r} is not a study: it lacks {', '.join(missing)}. "
-                "Name a model that gives every column of an atrisk.spells* macro."
+                "Name a model that gives every column of an atrisk.spells* macro. "
+                "If it was built by an earlier version of atrisk, build it again."
             )
         name = warehouse.graph[name].name
         study = cls(warehouse, name, warehouse.relation(name), features_given=features is not None)
@@ -134,6 +139,23 @@ class StudyRows:
         )
 
     @cached_property
+    def _kinds(self) -> dict[str, Any]:
+        return self.warehouse.arrow(
+            f"select count({TERM}) > 0 as terms, count(spell_piece) > 0 as episodes, "
+            f"max(stands_for) > 1 as counts from {self.relation}"
+        ).to_pylist()[0]
+
+    @property
+    def has_terms(self) -> bool:
+        """Whether any spell has a term, from `ends`."""
+        return bool(self._kinds["terms"])
+
+    @property
+    def has_episodes(self) -> bool:
+        """Whether its rows are pieces of spells."""
+        return bool(self._kinds["episodes"])
+
+    @cached_property
     def spell_columns(self) -> list[str]:
         """The columns of the spells, with the kept ones."""
         return self.warehouse.schema_of(self.relation).names
@@ -191,12 +213,14 @@ class StudyRows:
     def sql(self, macro: str, by: Columns = None, **options: Any) -> str:
         """The SQL of a macro that takes the spells first."""
         named = {"group_by": by} | {
-            name: options.pop(name, None) for name in ("weights_by", "keep", "between")
+            name: options.pop(name, None) for name in ("weights_by", "keep", "between", "value")
         }
         expressions = as_list(options.pop("group_by", None))
         used = {name: as_list(columns) for name, columns in named.items() if as_list(columns)}
         relation = self.relation_with([column for columns in used.values() for column in columns])
         quoted: dict[str, Any] = {name: self.sql_names(columns) for name, columns in used.items()}
+        if "value" in quoted:
+            [quoted["value"]] = quoted["value"]
         if expressions:
             quoted["group_by"] = quoted.get("group_by", []) + expressions
         given = {name: value for name, value in options.items() if value is not None}
@@ -247,12 +271,54 @@ class StudyRows:
         )
         return replace(self, relation=relation, on_day=on_day and (lambda day: on_day(day).where(condition)))
 
-    def among_subjects(self, share: float, purpose: str) -> str:
-        """A condition that holds for a share of the subjects, the same ones on every engine and in
-        every run.
+    def _with_columns(self, where: str = "true", **columns: str) -> Self:
+        """The study with SQL in place of some standard columns. That SQL reads each as `_old_NAME`."""
+        changed = self.warehouse.sql("_with_columns", self.relation, columns, where)
+        listed = ", ".join(map(self.warehouse.quote, self.spell_columns))
+        return replace(self, relation=self.warehouse.subquery(f"select {listed} from ({changed}) as changed"))
+
+    def whole_spells(self) -> Self:
+        """For labels and metrics: each spell's first episode, with the outcome of the whole spell."""
+        if not self.has_episodes:
+            return self
+        return self._with_columns(
+            "coalesce(_old_spell_piece, 1) = 1",
+            duration="_old_whole_duration",
+            exit_type="_old_whole_exit_type",
+            spell_piece="cast(null as int)",
+        )
+
+    def without_terms(self) -> Self:
+        """For models: the end of a term is known, so it is not learnt. It only ends the time at risk."""
+        if not self.has_terms:
+            return self
+        ended = f"_old_cause = 'ended' and _old_{TERM} is not null"
+        return self._with_columns(
+            exit_type=f"case when {ended} then 'dropout' else _old_exit_type end",
+            cause=f"case when {ended} then null else _old_cause end",
+        )
+
+    def divided(self, share: float, purpose: str) -> tuple[Self, Self]:
+        """A share of the subjects, and the rest: the same ones on every engine and in every run.
+
+        A row with a count is in both, with a part of its count.
         """
-        subject = self.warehouse.sql("_as_text", "subject_id")
-        return f"md5('{purpose}:' || {subject}) < '{int(share * 16**8):08x}'"
+        subject = "_old_subject_id" if self._kinds["counts"] else "subject_id"
+        digest = f"md5('{purpose}:' || {self.warehouse.sql('_as_text', subject)})"
+        if not self._kinds["counts"]:
+            chosen = f"{digest} < '{int(share * 16**8):08x}'"
+            return self.where(chosen), self.where(f"not {chosen}")
+        chance = " + ".join(
+            f"(position(substr({digest}, {place}, "
+            f"1) in '0123456789abcdef') - 1) * {self.warehouse.sql('_double', 16.0**-place)}"
+            for place in (1, 2, 3)
+        )
+        part = f"cast(floor(_old_stands_for * {self.warehouse.sql('_double', share)} + {chance}) as bigint)"
+        first, second = (
+            self._with_columns(f"{count} > 0", stands_for=count)
+            for count in (part, f"_old_stands_for - {part}")
+        )
+        return first, second
 
     def sampled(self, share: float | None) -> Self:
         """The spells of a share of the subjects, the same ones in every run."""
@@ -260,7 +326,7 @@ class StudyRows:
             return self
         if not isinstance(share, float) or not 0 < share < 1:
             raise AtriskError(f"The sample is {share!r}. Give the share of subjects to keep, such as 0.1.")
-        return self.where(self.among_subjects(share, "sample"))
+        return self.divided(share, "sample")[0]
 
     def as_of(self, date: object) -> Self:
         """The study as it stood at the end of an earlier day."""
@@ -276,8 +342,19 @@ class StudyRows:
         return self.warehouse.query(f"select * from {self.relation}")
 
     def features(self) -> pd.DataFrame:
-        """`spell_id` and the features: the rows of the feature model, or without one the kept columns."""
-        if self.features_relation:
+        """`spell_id` and the features: the rows of the feature model, or without one the kept columns.
+
+        If spells have terms, `term_duration` comes with them, so that predictions stop there.
+        """
+        if not self.features_relation:
+            columns = ["spell_id", *map(self.warehouse.quote, self.feature_columns), *[TERM] * self.has_terms]
+            return self.warehouse.query(
+                f"select {', '.join(columns)} from {self.relation} where excluded is null"
+            )
+        if not self.has_terms or TERM in self.feature_source_columns:
             return self.warehouse.query(f"select * from {self.features_relation}")
-        columns = ", ".join(["spell_id", *map(self.warehouse.quote, self.feature_columns)])
-        return self.warehouse.query(f"select {columns} from {self.relation} where excluded is null")
+        return self.warehouse.query(
+            f"select features.*, {TERM} from (select * from {self.features_relation}) as features"
+            f" left join (select spell_id as _id, "
+            f"{TERM} from {self.relation} where excluded is null) as terms on spell_id = _id"
+        )

@@ -42,10 +42,19 @@ class StudyTables(StudyRows):
         times: Sequence[float] | None = None,
         given_survival_to: float | None = None,
         group_by: Columns = None,
+        value: str | None = None,
     ) -> pd.DataFrame:
-        """Survival and incidence with 95% limits, at each exit or at `times`."""
+        """Survival and incidence with 95% limits, at each exit or at `times`.
+
+        With `value`, they are shares of it.
+        """
         return self._rows(
-            "kaplan_meier", by, times=times, given_survival_to=given_survival_to, group_by=group_by
+            "kaplan_meier",
+            by,
+            value=value,
+            times=times,
+            given_survival_to=given_survival_to,
+            group_by=group_by,
         )
 
     def weighted_kaplan_meier(
@@ -170,17 +179,19 @@ class StudyTables(StudyRows):
         by: Columns = None,
         *,
         top: float | Sequence[float] | None = None,
+        value: str | None = None,
         weights_by: Columns = None,
         mature_only: bool | None = None,
         censoring_weight: str | None = None,
         group_by: Columns = None,
     ) -> pd.DataFrame:
-        """How many of the events each `top` share of the risks holds."""
+        """How many of the events, or how much of their `value`, each `top` share of the risks holds."""
         return self._metric(
             "lift",
             predictions,
             by,
             top=top,
+            value=value,
             weights_by=weights_by,
             mature_only=mature_only,
             censoring_weight=censoring_weight,

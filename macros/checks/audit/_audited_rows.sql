@@ -35,6 +35,7 @@
             from times {{ atrisk._compute_once() }}
         ),
 
+        -- Why a row cannot be audited, if so.
         screened as (
             select
                 *,

@@ -29,7 +29,7 @@
                     time,
                     sum(case when time < {{ until }} then coalesce({{ atrisk._ratio("n_dropout", "n_censoring_risk") }}, 0) else 0 end) {{ atrisk._so_far(groups.aliases) }} as through,
                     case when time < {{ until }} then coalesce({{ atrisk._ratio("n_dropout", "n_censoring_risk") }}, 0) else 0 end as at_time
-                from ({{ atrisk._censoring_curve("usable", groups.aliases) }}) as risk_sets
+                from ({{ atrisk._censoring_curve("usable", groups.aliases, "1") }}) as risk_sets
             ),
 
             exposures as (

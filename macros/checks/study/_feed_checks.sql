@@ -45,7 +45,7 @@
                         when active_days is null then {{ exit_on }}
                         else {{ atrisk._add_days(origin_on, "nullif(split_part(active_days, ',', -1), '')") }}
                     end as seen_on,
-                    max(as_of) as due_on,
+                    max(case when coalesce(confirm_days, confirm_months) > 0 then followup_at else as_of end) as due_on,
                     count(*) as n
                 from {{ spells }}
                 where exit_type = 'event' or active_days is not null
@@ -59,12 +59,12 @@
                     {{ atrisk._days_between(origin_on, "newest_on") }} as first_day,
                     {{ atrisk._days_between(origin_on, exit_on) }} as last_day,
                     exit_type,
-                    count(*) as n
+                    sum(stands_for) as n
                 from (
                     {# A spell's landmarks end together, so its first stands for all. #}
-                    select min(origin_at) as origin_at, exit_at, exit_type
+                    select min(origin_at) as origin_at, exit_at, exit_type, max(stands_for) as stands_for
                     from {{ spells }}
-                    where excluded is null and (select count(*) from silence where stalled and feed = 'events') > 0
+                    where {{ atrisk._is_observed() }} and exit_type <> 'cut' and (select count(*) from silence where stalled and feed = 'events') > 0
                     group by case when {{ atrisk._is_landmark() }} then {{ atrisk._without_day(atrisk._as_text("spell_id"), origin_on) }} else {{ atrisk._as_text("spell_id") }} end, exit_at, exit_type
                 ) as usable
                 cross join (select newest_on from silence where stalled and feed = 'events') as stall

@@ -4,7 +4,7 @@
     {% set groups = atrisk._groups("study_checks", []) %}
     {% set facts %}
         with
-            usable as ({{ atrisk._usable_spells(spells, groups) }}),
+            usable as ({{ atrisk._usable_spells(spells, groups, whole=true) }}),
 
             risk_sets as (
                 select *, max(case when n_entry > 0 then time end) over () as last_entry

@@ -19,7 +19,9 @@
                     (
                         select
                             spell_id,
-                            case when exit_type in ('event', 'competing') then exit_at end as event_at,
+                            case when exit_type in ('event', 'competing') and (cause <> 'ended' or term_end_at is null) then
+                                case when exit_known_on > {{ atrisk._date("exit_at") }} then {{ atrisk._timestamp("exit_known_on") }} else exit_at end
+                            end as event_at,
                             {# In the hour that clocks repeat, an earlier instant can read as a later time. #}
                             case
                                 when timezone = 'UTC' then reference_utc

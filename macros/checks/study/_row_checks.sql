@@ -11,6 +11,8 @@
         "missing_event",
         "unreadable_time",
         "exit_before_origin",
+        "invalid_count",
+        "conflicting_rows",
     ] %}
     {% set placeholders = "'0001-01-01', '0001-01-03', '1753-01-01', '1899-12-30', '1899-12-31', '1900-01-01', '1970-01-01'" %}
     {# These follow from the study's own settings, and are no fault in the data. #}
@@ -32,7 +34,7 @@
                 {%- endfor %},
                 max(case when {{ bad }} and excluded not in ('{{ reasons | join("', '") }}') then excluded || ' ' || {{ atrisk._as_text("n") }} end)
             ) as bad_reasons
-        from (select excluded, count(*) as n from {{ spells }} group by excluded) as reasons
+        from (select excluded, count(*) as n from {{ spells }} where {{ atrisk._is_first_piece() }} group by excluded) as reasons
     {% endset %}
     {% set facts %}
         select *, {{ atrisk._ratio("n_late_entry", "n_usable") }} as late_share
@@ -51,7 +53,7 @@
                 count(case when entry > 0 and {{ atrisk._days_between(atrisk._date("origin_at"), atrisk._date("entry_at")) }} <= 31 then 1 end) as n_barely_late,
                 {{ atrisk._as_text(atrisk._date("min(origin_at)")) }} as first_origin
             from {{ spells }}
-            where excluded is null
+            where excluded is null and {{ atrisk._is_first_piece() }}
         ) as entries
         cross join (
             select count(case when n_unordered > 0 then 1 end) as n_same_day

@@ -11,10 +11,10 @@
     {% endif %}
     {% set facts %}
         select
-            max(ipcw_weight) as max_weight,
-            count(*) as n_known,
-            round({{ atrisk._ratio("sum(ipcw_weight) * sum(ipcw_weight)", "sum(ipcw_weight * ipcw_weight)") }}) as effective_n
-        from ({{ atrisk.labels(spells, horizon, weights_by) }}) as weighted
+            max(ipcw_weight / stands_for) as max_weight,
+            coalesce(sum(stands_for), 0) as n_known,
+            round({{ atrisk._ratio("sum(ipcw_weight) * sum(ipcw_weight)", "sum(ipcw_weight * ipcw_weight / stands_for)") }}) as effective_n
+        from ({{ atrisk.labels(spells, horizon, weights_by, ["stands_for"]) }}) as weighted
         where ipcw_weight > 0
     {% endset %}
     {% set unknown = ("n_known = 0", "skipped", "No outcome is known by the horizon.") %}

@@ -20,6 +20,8 @@ from atrisk._inference.matrices import ChiSquare, chi_square, clustered_variance
 from atrisk._inference.proportional_hazards import TIME_SCALES, drift_tests
 from atrisk._inference.risk_sets import RiskSets, unobserved_stretches
 from atrisk._inference.sample import Sample
+from atrisk._models.model import stopped_at_terms
+from atrisk._study_rows import TERM
 from atrisk.errors import AtriskError, AtriskWarning
 
 MAX_COMPETING_CAUSES = 20
@@ -55,7 +57,11 @@ class CoxModel:
             sample = self._drop_incomplete(sample)
         _require_fittable(sample)
         self.notes += sample.notes()
-        self.n, self.n_event, self.n_subjects = len(sample), int((sample.cause == 1).sum()), sample.n_subjects
+        self.n, self.n_event, self.n_subjects = (
+            sample.n_spells,
+            int((sample.cause == 1).sum()),
+            sample.n_subjects,
+        )
         spells = sample.stratified(settings.strata)
         outcomes, self._strata, self._subject = spells.outcomes, spells.strata, spells.subject
         self.clustered = spells.subject is not None
@@ -135,13 +141,16 @@ class CoxModel:
     ) -> np.ndarray:
         """Each row's probability of the event by `horizon`, allowing for competing events.
 
-        With `given_survival_to` (a time, or one per row) the horizon starts there.
+        With `given_survival_to` (a time, or one per row) the horizon starts there. It stops at a row's
+        `term_duration`.
         """
         time = self.horizon if horizon is None else as_time("horizon", horizon)
         start = _starts(given_survival_to, frame)
-        if start is None or not len(frame):
+        if not isinstance(frame, pd.DataFrame) or not len(frame) or (start is None and TERM not in frame):
             return self._curves(frame, np.array([time]), None).incidence[:, 0]
-        return self._curves(frame, np.array([start.max() + time]), start, start + time).incidence[:, 0]
+        opens = np.zeros(len(frame)) if start is None else start
+        end = stopped_at_terms(opens, opens[:, None] + time, frame.get(TERM))[:, 0]
+        return self._curves(frame, np.array([end.max()]), start, end).incidence[:, 0]
 
     def curves(
         self,

@@ -31,13 +31,18 @@ class Sample:
     subject: np.ndarray | None
     columns: pd.DataFrame
     caveats: list[str] = field(default_factory=list)  # About the study that the spells came from.
+    is_cut: np.ndarray | None = None  # Episodes that another one follows.
 
     def __len__(self) -> int:
         return len(self.duration)
 
     @property
+    def n_spells(self) -> int:
+        return len(self) if self.is_cut is None else int((~self.is_cut).sum())
+
+    @property
     def n_subjects(self) -> int:
-        return len(self) if self.subject is None else int(self.subject.max()) + 1
+        return self.n_spells if self.subject is None else int(self.subject.max()) + 1
 
     def where(self, kept: np.ndarray) -> "Sample":
         subject = None if self.subject is None else repeated_subjects(self.subject[kept])
@@ -48,6 +53,7 @@ class Sample:
             subject,
             self.columns[kept],
             self.caveats,
+            None if self.is_cut is None else self.is_cut[kept],
         )
 
     def stratified(self, strata: list[str]) -> Stratified:
@@ -60,11 +66,13 @@ class Sample:
 
     def notes(self) -> list[str]:
         notes = list(self.caveats)
+        if self.is_cut is not None:
+            notes.append(f"Covariates change over {len(self):,} episodes. Risks are as if they never did.")
         if (self.cause > 1).any():
             notes.append("Hazards are cause-specific: a competing event ends the time at risk.")
         if self.subject is not None:
             notes.append(
-                f"Errors and tests are clustered: {len(self):,} spells of {self.n_subjects:,} subjects."
+                f"Errors and tests are clustered: {self.n_spells:,} spells of {self.n_subjects:,} subjects."
             )
             if self.n_subjects < FEW_SUBJECTS:
                 notes.append(

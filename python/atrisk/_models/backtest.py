@@ -5,20 +5,21 @@ from __future__ import annotations
 import contextlib
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from atrisk._display import card_html
 from atrisk._models import splits as splitting
 from atrisk._models.censoring import Censoring, censoring_bands
-from atrisk._models.classifiers import BUILT_IN, Estimator
-from atrisk._models.fitting import CONSTRUCTIONS, MAX_PERIODS, Recipe, fit_for_use, fit_model
+from atrisk._models.classifiers import Estimator
+from atrisk._models.fitting import MAX_PERIODS, Recipe, fit_for_use, fit_model
 from atrisk._models.importance import feature_importance
 from atrisk._models.model import Model, NewLevelWarning
-from atrisk._models.predictions import predict_study
+from atrisk._models.predictions import as_predictions, predict_study, usable_features
 from atrisk._models.splits import MIN_OUTCOMES, Split
 from atrisk._models.training_data import (
     has_spell,
@@ -53,6 +54,8 @@ class Backtest:
     #: The rows of `evaluate`, over all splits and for each.
     evaluation: pd.DataFrame
     by_split: pd.DataFrame
+    #: The same at a quarter and a half of the horizon too, for the candidates that have a curve.
+    by_horizon: pd.DataFrame
     #: The rows of `compare_models`, against the null model, recency and the chosen candidate.
     comparison: pd.DataFrame
     importance: pd.DataFrame
@@ -89,19 +92,51 @@ class Backtest:
 def candidates(
     horizon: float,
     constructions: Sequence[str] | None,
-    estimators: Sequence[Estimator] | None,
+    estimators: Sequence[Estimator] | Mapping[str, Estimator] | None,
     censoring: Censoring,
     curve_to: float | None,
+    width: float | None = None,
 ) -> list[Recipe]:
     """In order of preference: estimators as given, and within each, constructions as given."""
+    chosen = _several(constructions, ["hazard"])
+    if not isinstance(estimators, Mapping):
+        named: list[tuple[str | None, Estimator]] = [
+            (None, estimator) for estimator in _several(estimators, ["auto", "linear"])
+        ]
+    elif named := list(estimators.items()):
+        if not all(
+            isinstance(name, str) and name.strip() and name not in (NULL_MODEL, RECENCY)
+            for name in estimators
+        ):
+            raise AtriskError(f"A candidate's name must be text, and not {NULL_MODEL!r} or {RECENCY!r}.")
+    else:
+        raise AtriskError("`estimators` is empty. Name at least one.")
     recipes = [
-        Recipe(construction, horizon, estimator, censoring, curve_to)
-        for estimator in _several(estimators, BUILT_IN)
-        for construction in _several(constructions, ("hazard",) if curve_to else CONSTRUCTIONS)
+        Recipe(
+            construction,
+            horizon,
+            estimator,
+            censoring,
+            curve_to,
+            width,
+            name and (name if len(chosen) == 1 else f"{construction}_{name}"),
+        )
+        for name, estimator in named
+        for construction in chosen
+    ]
+    automatic = {recipe.name for recipe in recipes if recipe.estimator == "auto"}
+    recipes = [
+        replace(recipe, given_name=f"{recipe.name}_linear")
+        if recipe.estimator == "linear" and recipe.name in automatic
+        else recipe
+        for recipe in recipes
     ]
     names = [recipe.name for recipe in recipes]
     if repeated := {name for name in names if names.count(name) > 1}:
-        raise AtriskError(f"Two candidates would be named {min(repeated)}. Give each kind only once.")
+        raise AtriskError(
+            f"Two candidates would be named {min(repeated)}. Name them, "
+            f"as in estimators={{'shallow': ..., 'deep': ...}}."
+        )
     return recipes
 
 
@@ -121,7 +156,7 @@ def run_backtest(
     horizon = recipes[0].horizon
     notes: list[str] = []
     # The refit needs the most memory, and it comes last.
-    require_memory(overview_of(study).spells, len(study.feature_columns))
+    require_memory(overview_of(study).n_rows, len(study.feature_columns))
     on_step("Choosing the split")
     splits = _choose_splits(study, horizon, n_splits, split_date, notes)
     with contextlib.ExitStack() as stack:
@@ -130,7 +165,8 @@ def run_backtest(
 
         on_step("Evaluating")
         pooled = " union all ".join(
-            f"select *, '{split.date or 'subjects'}' as _split from {split.test.relation}" for split in splits
+            f"select *, '{split.date or 'subjects'}' as _split from {split.test.whole_spells().relation}"
+            for split in splits
         )
         test = replace(study, relation=stack.enter_context(study.warehouse.staged(pooled)))
         banded = stack.enter_context(
@@ -142,6 +178,11 @@ def run_backtest(
             notes.append("Censoring is modelled on the features, so the evaluation's weights depend on them.")
         evaluation = test.evaluate(predictions, weights_by=weights_by)
         by_split = test.evaluate(predictions, by="_split", weights_by=weights_by)
+        earlier = _at_earlier_horizons(splits, tested, horizon)
+        by_horizon = pd.concat(
+            [*(test.evaluate(rows, weights_by=weights_by) for rows in earlier), evaluation]
+        )
+        by_horizon = by_horizon.sort_values(["model", "horizon"], ignore_index=True)
         comparison = test.compare_models(predictions, weights_by=weights_by)
         finalists = [recipe for recipe in recipes if recipe.name in tested[0]]
         best = _choose(finalists, evaluation, comparison)
@@ -156,7 +197,11 @@ def run_backtest(
 
     on_step(f"Refitting {chosen.name} on the whole study")
     model = fit_for_use(study, ready_to_score(study, chosen))
-    if not model.has_curve and not is_landmarks(study):
+    if study.has_episodes:
+        notes.append(
+            "Each test spell is predicted from the features of its first episode, as if they never changed."
+        )
+    elif not model.has_curve and not is_landmarks(study):
         notes.append(
             f"{chosen.name} gives the risk from the origin only. To score open spells, fit a hazard."
         )
@@ -166,6 +211,7 @@ def run_backtest(
         coverage=coverage,
         predictions=predictions,
         evaluation=evaluation,
+        by_horizon=by_horizon,
         by_split=by_split.rename(columns={"_split": "split"}),
         comparison=comparison[comparison["reference"].isin([NULL_MODEL, RECENCY, chosen.name])],
         importance=importance,
@@ -176,16 +222,32 @@ def run_backtest(
 
 def ready_to_score(study: StudyTables, recipe: Recipe) -> Recipe:
     """Old spells need a hazard beyond the horizon, so its curve goes as far as the data do."""
-    if recipe.construction != "hazard" or recipe.curve_to or is_landmarks(study):
+    if recipe.construction != "hazard" or recipe.curve_to or (is_landmarks(study) and not study.has_terms):
         return recipe
     longest = study.warehouse.query(
-        f"select duration from {study.relation} where excluded is null and as_of is not null"
+        f"select duration from {study.relation} where excluded is null and as_of is not null and exit_type "
+        f"<> 'cut'"
         f" order by duration desc limit {_SPELLS_AT_CURVE_END}"
     )["duration"]
     width = recipe.period_width
-    most = MAX_PERIODS if recipe.estimator == "linear" else _CLASSIFIER_CURVE_PERIODS
-    reach = min(math.floor(longest.min() / width), most) * width if len(longest) else 0
+    if study.has_terms:
+        # A lifetime risk needs the last, broken period of a term too.
+        longest = np.minimum(
+            np.ceil(longest / width - 1e-9) * width, _followed_in_whole_periods(study, width)
+        )
+    most = MAX_PERIODS if recipe.is_built_in else _CLASSIFIER_CURVE_PERIODS
+    reach = min(math.floor(longest.min() / width + 1e-9), most) * width if len(longest) else 0
     return replace(recipe, curve_to=max(reach, recipe.horizon))
+
+
+def _followed_in_whole_periods(study: StudyTables, width: float) -> float:
+    return (
+        math.floor(
+            study.warehouse.arrow(f"select coalesce(max(followup), 0) from {study.relation}")[0][0].as_py()
+            / width
+        )
+        * width
+    )
 
 
 def _choose_splits(
@@ -244,6 +306,23 @@ def _test_candidates(
     )
 
 
+def _at_earlier_horizons(
+    splits: list[Split], tested: list[dict[str, Model]], horizon: float
+) -> list[pd.DataFrame]:
+    """Predictions at whole units where the horizon has enough of them."""
+    times = [float(round(horizon * share)) if horizon >= 3 else horizon * share for share in (0.25, 0.5)]
+    rows = []
+    for split, models in zip(splits, tested, strict=True):
+        for name, model in models.items():
+            if model.has_curve:
+                spell_id, frame = usable_features(split.test, model)
+                risks = model.predict_curve(frame, times)
+                rows += [
+                    as_predictions(spell_id, name, time, risk.to_numpy()) for time, risk in risks.items()
+                ]
+    return [pd.concat(rows)] if rows else []
+
+
 def _entrants(train: StudyTables, recipes: list[Recipe]) -> dict[str, tuple[Recipe, list[str]]]:
     features = train.feature_columns
     entrants = {recipe.name: (replace(recipe, curve_to=None), features) for recipe in recipes}
@@ -257,7 +336,7 @@ def _entrants(train: StudyTables, recipes: list[Recipe]) -> dict[str, tuple[Reci
 
 def _able_to_score(study: StudyTables, recipes: list[Recipe]) -> list[Recipe]:
     """Only a hazard gives the risk of a spell that has run for a while. With none, any will do."""
-    if is_landmarks(study) or not study.has_dates:
+    if is_landmarks(study) or not study.has_dates or study.has_episodes:
         return recipes
     return [recipe for recipe in recipes if recipe.construction == "hazard"] or recipes
 

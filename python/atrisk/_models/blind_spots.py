@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from atrisk._models.encoding import FeatureEncoder
-from atrisk._models.training_data import fetch_with_features, has_spell, overview_of
+from atrisk._models.training_data import fetch_with_features, has_spell, one_row_each, overview_of
 from atrisk._tables import StudyTables
 
 _SPELLS = 20_000
@@ -29,13 +29,10 @@ def features_tell_maturity(study: StudyTables, features: list[str], horizon: flo
     if not features or not has_spell(study, young):
         return False
     sample = study.sampled(min(1.0, _SPELLS / overview_of(study).spells))
-    rows, frame = fetch_with_features(
-        sample,
-        f"select * from {sample.relation} where excluded is null",
-        {"flag": young, "who": "subject_id"},
-        features,
-    )
-    flag, who = rows["flag"].fillna(False).to_numpy(bool), rows["who"].to_numpy()
+    columns = {"flag": young, "subject_id": "subject_id", "stands_for": "stands_for"}
+    usable = f"select * from {sample.relation} where excluded is null"
+    rows, frame = one_row_each(*fetch_with_features(sample, usable, columns, features))
+    flag, who = rows["flag"].fillna(False).to_numpy(bool), rows["subject_id"].to_numpy()
     chance = _held_out_chance(FeatureEncoder.learn(frame).transform(frame), flag, who)
     if chance is None:
         return False

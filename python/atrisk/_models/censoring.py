@@ -23,6 +23,7 @@ from atrisk._models.training_data import (
     StudyT,
     fetch_with_features,
     has_spell,
+    one_row_each,
     require_memory,
     spans_of,
 )
@@ -64,6 +65,7 @@ def censoring_bands(
 ) -> Iterator[Banded[StudyT]]:
     """With `set_aside`, spells that no weight can stand in for get the band UNOBSERVABLE."""
     check_censoring(censoring)
+    study = study.whole_spells()
     modelled = features and censoring != "marginal"
     bands = _fit_bands(study, features, horizon, censoring == "features", set_aside) if modelled else None
     if bands is None:
@@ -83,7 +85,7 @@ def _fit_bands(
     study: StudyTables, features: list[str], horizon: float, always: bool, set_aside: bool
 ) -> pd.DataFrame | None:
     warehouse = study.warehouse
-    spells = f"select * from {study.relation} where excluded is null and entry = 0"
+    spells = f"select * from {study.relation} where {warehouse.sql('_is_observed')} and entry = 0"
     censored = f"exit_type in ('dropout', 'administrative') and duration < {horizon!r}"
     if not has_spell(study, f"entry = 0 and {censored}"):
         return None
@@ -95,6 +97,7 @@ def _fit_bands(
         id="spell_id",
         duration="duration",
         event=censored,
+        count="stands_for",
         keep=[f"duration >= {horizon!r} as followed"],
     )
     rows, frame = fetch_with_features(
@@ -102,9 +105,15 @@ def _fit_bands(
         warehouse.sql(
             "period_spans", warehouse.subquery(reverse), _PERIODS, horizon / _PERIODS, ["followed"]
         ),
-        SPAN_COLUMNS | {"followed": "followed", "spell_key": warehouse.sql("_as_text", "spell_id")},
+        SPAN_COLUMNS
+        | {
+            "stands_for": "stands_for",
+            "followed": "followed",
+            "spell_key": warehouse.sql("_as_text", "spell_id"),
+        },
         features,
     )
+    rows, frame = one_row_each(rows, frame)
     encoder = FeatureEncoder.learn(frame)
     require_memory(len(frame), len(encoder.columns))
     matrix = encoder.transform(frame)
@@ -130,4 +139,4 @@ def _fit_bands(
     band = np.searchsorted(edges[edges < followed[-_FOLLOWED_IN_TOP_BAND:][0]], relative)
     if set_aside:
         band[(chance < _MIN_CHANCE_OF_FOLLOWING) & (relative > followed[-1]) | blind] = UNOBSERVABLE
-    return pd.DataFrame({"spell_key": rows["spell_key"], "band": band})
+    return pd.DataFrame({"spell_key": rows["spell_key"], "band": band}).drop_duplicates("spell_key")

@@ -1,4 +1,4 @@
-"""Fitting a scikit-learn classifier to weighted labels: the linear and boosted choices, or the user's own.
+"""Fitting the user's own scikit-learn classifier to weighted labels.
 
 It takes a second to import, and scoring may not need it, so each function imports what it uses.
 """
@@ -12,22 +12,18 @@ import pandas as pd
 
 from atrisk.errors import AtriskError
 
-BUILT_IN = ("linear", "boosted")
+BUILT_IN = ("auto", "linear", "boosted")
 # The name of a built-in choice, or any scikit-learn classifier.
 Classifier: TypeAlias = Any
 Estimator: TypeAlias = str | Classifier
-
-# A small table cannot spare the fifth that chose the number of trees, so it is fitted again whole.
-_REFIT_BELOW_ROWS = 50_000
-_ROUNDS_WITHOUT_VALIDATION = 10
-_BINS = 255
 
 
 def check_estimator(estimator: Estimator) -> None:
     if isinstance(estimator, str):
         if estimator not in BUILT_IN:
             raise AtriskError(
-                f'There is no estimator {estimator!r}. Use "linear", "boosted" or a scikit-learn classifier.'
+                f'There is no estimator {estimator!r}. Use "auto", "linear", '
+                f'"boosted" or a scikit-learn classifier.'
             )
     elif isinstance(estimator, type):
         raise AtriskError(f"The estimator is a class. Pass an instance: {estimator.__name__}().")
@@ -58,22 +54,23 @@ def fit_classifier(
     weight: np.ndarray,
     subject: np.ndarray,
 ) -> Classifier:
-    from sklearn.base import clone
     from sklearn.dummy import DummyClassifier
-    from sklearn.linear_model import LogisticRegression
 
-    if not inputs.shape[1] or label.all() or not label.any():
+    if label.all() or not label.any():
         return DummyClassifier().fit(inputs, label, sample_weight=weight)
-    if estimator == "linear":
-        linear = LogisticRegression(solver="newton-cholesky", tol=1e-8)
-        return linear.fit(inputs, label, sample_weight=weight)
-    if estimator == "boosted":
-        return _fit_boosted(inputs, label, weight, subject)
     weights = {} if np.allclose(weight, 1) else {_weight_argument(estimator): weight}
     try:
-        return clone(estimator).fit(inputs, label, **weights)
+        fitted = _with_subject_folds(estimator, subject, label).fit(inputs, label, **weights)
     except (ValueError, TypeError) as error:
         raise AtriskError(f"{name_of(estimator)} could not be fitted: {error}") from error
+    # The folds list every training row, and have no use in a saved model.
+    return fitted.set_params(
+        **{
+            name: None
+            for name in fitted.get_params()
+            if name.rpartition("__")[2] == "cv" and isinstance(fitted.get_params()[name], list)
+        }
+    )
 
 
 def probability(classifier: Classifier, inputs: np.ndarray | pd.DataFrame) -> np.ndarray:
@@ -97,53 +94,34 @@ def _weight_argument(estimator: Any) -> str:
         return _weight_argument(estimator.estimator)
     raise AtriskError(
         f"{type(estimator).__name__} takes no sample_weight, and these labels are biased without their "
-        'censoring weights. Use a classifier that takes weights, or estimator="linear" or "boosted".'
+        "censoring weights. Use a classifier that takes weights, or a built-in estimator."
     )
 
 
-def _fit_boosted(
-    inputs: np.ndarray, label: np.ndarray, weight: np.ndarray, subject: np.ndarray
-) -> Classifier:
-    """Small trees, as many as help on a fifth of the subjects: one subject's rows are too alike to split."""
+def _with_subject_folds(estimator: Any, subject: np.ndarray, label: np.ndarray) -> Any:
+    """A copy in which no search or calibration splits a subject's rows between its folds."""
     from sklearn.base import clone
-    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.model_selection import StratifiedGroupKFold, check_cv
 
-    boosted = HistGradientBoostingClassifier(
-        learning_rate=0.1,
-        max_iter=500,
-        max_leaf_nodes=8,
-        l2_regularization=10,
-        n_iter_no_change=10,
-        early_stopping=True,
-        random_state=0,
-    )
-    inputs = _rounded_to_bins(inputs)
-    held = pd.util.hash_array(subject, hash_key="early stopping..") % 5 == 0
-    rounds = _ROUNDS_WITHOUT_VALIDATION
-    if all(0 < label[part].sum() < part.sum() for part in (held, ~held)):
-        boosted.fit(
-            inputs[~held],
-            label[~held],
-            sample_weight=weight[~held],
-            X_val=inputs[held],
-            y_val=label[held],
-            sample_weight_val=weight[held],
+    estimator, changes = clone(estimator), {}
+    groups = pd.factorize(subject)[0]
+    for name, folds in estimator.get_params().items():
+        if name.rpartition("__")[2] != "cv" or isinstance(folds, str):
+            continue
+        splitter = check_cv(folds)
+        if "Group" not in type(splitter).__name__:
+            if groups.max() + 1 == len(groups):
+                continue
+            splitter = StratifiedGroupKFold(splitter.get_n_splits(), shuffle=True, random_state=0)
+        changes[name] = list(splitter.split(groups, label, groups))
+    if any(
+        other.startswith(name.removesuffix("cv"))
+        for name in changes
+        for other in changes
+        if other.count("__") > name.count("__")
+    ):
+        raise AtriskError(
+            f"{name_of(estimator)} has folds within folds, and the inner ones would split a subject's rows. "
+            f"Use one level of cross-validation."
         )
-        if len(label) > _REFIT_BELOW_ROWS:
-            return boosted
-        rounds = max(1, int(np.argmax(boosted.validation_score_)))
-    boosted = clone(boosted).set_params(early_stopping=False, max_iter=rounds)
-    return boosted.fit(inputs, label, sample_weight=weight)
-
-
-def _rounded_to_bins(inputs: np.ndarray) -> np.ndarray:
-    """Each value at the nearest of its column's quantiles, so the trees' cuts also suit unrounded values.
-
-    Given weights and more distinct values than bins, scikit-learn sorts a column once for every bin.
-    """
-    rounded = np.array(inputs, order="F")
-    for column in rounded.T:
-        if len(np.unique(column)) > _BINS:
-            grid = np.unique(np.quantile(column, (np.arange(_BINS) + 0.5) / _BINS, method="lower"))
-            column[:] = grid[np.searchsorted((grid[1:] + grid[:-1]) / 2, column)]
-    return rounded
+    return estimator.set_params(**changes)

@@ -11,12 +11,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from atrisk._models.saving import require_shapes, saved_as
 from atrisk._models.spans import Spans
 from atrisk.errors import AtriskError
 
 # A standard normal prior on each coefficient. Next to a few hundred events it is negligible, and it keeps
 # collinear columns and a feature that separates the outcomes finite.
 RIDGE = 1.0
+_LARGEST_RIDGE = 100.0
+_TUNING_ROUNDS = 5
 MAX_ITERATIONS = 200
 # The squared Newton step, in standard errors, below which one more step is exact for every purpose.
 _CONVERGED = 1e-2
@@ -25,27 +28,80 @@ _BLOCK_ROWS = 8192
 _MAX_LOG_RATE = 100.0
 
 
+@saved_as("uncertainty")
+@dataclass(frozen=True)
+class Uncertainty:
+    """Of a fit's log rates.
+
+    Coefficients vary as `coef_root` @ z, and the log baseline follows them by `share`.
+    """
+
+    baseline_sd: np.ndarray
+    share: np.ndarray
+    coef_root: np.ndarray
+
+    def __post_init__(self) -> None:
+        columns = len(self.coef_root)
+        require_shapes(self, coef_root=(columns, columns), share=(columns, len(self.baseline_sd)))
+
+    def times(self, factor: float) -> Uncertainty:
+        return Uncertainty(factor * self.baseline_sd, self.share, factor * self.coef_root)
+
+    def draw(self, matrix: np.ndarray, periods: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """A plausible error of each log rate, as rows by periods.
+
+        The draws do not depend on the arguments.
+        """
+        coef = self.coef_root @ random.normal(size=len(self.coef_root))
+        baseline = self.baseline_sd * random.normal(size=len(self.baseline_sd)) - self.baseline_sd**2 / 2
+        return (matrix[:, : len(coef)] @ coef)[:, None] + (baseline - coef @ self.share)[periods - 1]
+
+
 @dataclass(frozen=True)
 class CloglogFit:
     baseline: np.ndarray
     coef: np.ndarray
     # Twice the gain in penalised log likelihood over the model with no features.
     likelihood_ratio: float
+    uncertainty: Uncertainty
 
 
-def relative_rate(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
-    """exp(x @ coef), summed column by column: BLAS rounds a row differently according to its batch."""
+def linear_sum(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    """x @ coef, summed column by column: BLAS rounds a row differently according to its batch."""
     total = np.zeros(len(matrix))
     for column, weight in zip(matrix.T, coef, strict=True):
         total += column * weight
-    return np.exp(np.clip(total, -_MAX_LOG_RATE, _MAX_LOG_RATE))
+    return total
 
 
-def fit_cloglog(matrix: np.ndarray, spans: Spans, periods: int) -> CloglogFit:
+def relative_rate(matrix: np.ndarray, coef: np.ndarray) -> np.ndarray:
+    return np.exp(np.clip(linear_sum(matrix, coef), -_MAX_LOG_RATE, _MAX_LOG_RATE))
+
+
+def fit_cloglog_tuned(matrix: np.ndarray, spans: Spans, periods: int, repeats: float = 1) -> CloglogFit:
+    """With the penalty under which the data are likeliest (MacKay, 1992).
+
+    Each event counts `repeats` times.
+    """
+    ridge = RIDGE
+    for _ in range(_TUNING_ROUNDS):
+        fit = fit_cloglog(matrix, spans, periods, ridge)
+        total_variance = (fit.uncertainty.coef_root**2).sum()
+        learnt = len(fit.coef) - ridge * total_variance
+        tuned = float(
+            np.clip(repeats * learnt / (fit.coef @ fit.coef + 1e-9), RIDGE, _LARGEST_RIDGE * repeats)
+        )
+        if abs(tuned - ridge) * total_variance <= 0.03 * len(fit.coef):
+            break
+        ridge = tuned
+    return fit
+
+
+def fit_cloglog(matrix: np.ndarray, spans: Spans, periods: int, least_ridge: float = RIDGE) -> CloglogFit:
     """A period with no events gets rate 0, and one with no survivors an infinite rate."""
     # A feature such as the months left on a loan all but fixes the period of a cause. Rates would then span
     # more than floats can hold, so the penalty grows until they do not.
-    for ridge in RIDGE * 4.0 ** np.arange(12):
+    for ridge in least_ridge * 4.0 ** np.arange(12):
         if fit := _newton(_Likelihood(matrix, spans, periods, ridge), spans):
             return fit
     raise AtriskError(
@@ -69,7 +125,7 @@ def _newton(likelihood: _Likelihood, spans: Spans) -> CloglogFit | None:
             baseline = np.where(likelihood.certain, np.inf, 0.0)
             baseline[likelihood.free] = np.exp(point.log_baseline + baseline_step)
             gain = point.value + decrement / 2 - likelihood.null_value
-            return CloglogFit(baseline, point.coef + coef_step, 2 * gain)
+            return CloglogFit(baseline, point.coef + coef_step, 2 * gain, likelihood.uncertainty())
         for size in 0.5 ** np.arange(50):
             trial = likelihood.at(point.log_baseline + size * baseline_step, point.coef + size * coef_step)
             if trial.value > point.value:
@@ -110,13 +166,18 @@ class _Likelihood:
         self.event_period = (np.cumsum(self.free) - 1)[spans.last[self.event_rows] - 1]
 
         # A spell survives the periods up to `survived_to`, less those before a late entry, plus a
-        # dropout's fraction of the next. Few spells need either correction.
+        # dropout's fraction of the next, less what an episode missed of its first. Few spells need either
+        # correction.
         last_weight = spans.last_weight * ~spans.ended
         self.survived_to = spans.last - (last_weight < 1)
         self.late = np.flatnonzero(spans.first > 1)
         self.entered_after = spans.first[self.late] - 1
-        self.partial = np.flatnonzero((last_weight > 0) & (last_weight < 1))
-        self.partial_period, self.fraction = spans.last[self.partial], last_weight[self.partial]
+        leaving = np.flatnonzero((last_weight > 0) & (last_weight < 1))
+        resuming = np.flatnonzero(spans.missed)
+        self.partial = np.r_[leaving, resuming]
+        self.partial_period = np.r_[spans.last[leaving], spans.first[resuming]]
+        self.fraction = np.r_[last_weight[leaving], -spans.missed[resuming]]
+        self.event_exposure = np.where(spans.first == spans.last, spans.first_weight, 1)[self.event_rows]
 
     def _survived_baseline(self, baseline: np.ndarray) -> np.ndarray:
         """Per spell, the sum of the baseline over the periods that it survived."""
@@ -125,7 +186,7 @@ class _Likelihood:
         cumulative = np.cumsum(by_period)
         survived = cumulative[self.survived_to]
         survived[self.late] -= cumulative[self.entered_after]
-        survived[self.partial] += self.fraction * by_period[self.partial_period]
+        np.add.at(survived, self.partial, self.fraction * by_period[self.partial_period])
         return survived
 
     def _sum_over_survivors(self, values: np.ndarray) -> np.ndarray:
@@ -152,7 +213,7 @@ class _Likelihood:
         baseline = np.exp(np.clip(log_baseline, -_MAX_LOG_RATE, _MAX_LOG_RATE))
         relative = self._relative(coef)
         survived_rate = relative * self._survived_baseline(baseline)
-        event_rate = relative[self.event_rows] * baseline[self.event_period]
+        event_rate = relative[self.event_rows] * baseline[self.event_period] * self.event_exposure
         value = np.log(-np.expm1(-event_rate)).sum() - survived_rate.sum() - self.ridge * coef @ coef / 2
         return _Point(log_baseline, coef, relative, survived_rate, event_rate, float(value))
 
@@ -183,8 +244,16 @@ class _Likelihood:
 
         # The baseline's block of the Hessian is diagonal, so thousands of periods cost no more than a few.
         share = cross / baseline_information
-        coef_step = linalg.solve(
-            coef_information - share @ cross.T, coef_gradient - share @ baseline_gradient, assume_a="sym"
-        )
+        coef_information -= share @ cross.T
+        self._information = baseline_information, share, coef_information
+        coef_step = linalg.solve(coef_information, coef_gradient - share @ baseline_gradient, assume_a="sym")
         baseline_step = baseline_gradient / baseline_information - coef_step @ share
         return baseline_step, coef_step, float(baseline_step @ baseline_gradient + coef_step @ coef_gradient)
+
+    def uncertainty(self) -> Uncertainty:
+        """At the point of the last Newton step."""
+        baseline_information, free_share, coef_information = self._information
+        baseline_sd, share = np.zeros(self.periods), np.zeros((len(free_share), self.periods))
+        baseline_sd[self.free], share[:, self.free] = np.maximum(baseline_information, 1) ** -0.5, free_share
+        sizes, axes = np.linalg.eigh(coef_information)
+        return Uncertainty(baseline_sd, share, axes / np.sqrt(np.maximum(sizes, self.ridge)))

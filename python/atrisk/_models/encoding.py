@@ -74,6 +74,10 @@ class Number:
         )
 
     @property
+    def typical(self) -> float:
+        return self.mean
+
+    @property
     def columns(self) -> list[str]:
         logged = [f"log({self.name})"] if self.log_unit else []
         return [self.name, *logged, *([f"{self.name} is missing"] if self.has_missing else [])]
@@ -103,6 +107,11 @@ class Category:
     name: str
     levels: list[str]
     has_missing: bool
+    commonest: str | None = None
+
+    @property
+    def typical(self) -> str:
+        return self.commonest or self.levels[0]
 
     @classmethod
     def learn(cls, name: str, values: pd.Series) -> Category | None:
@@ -111,7 +120,7 @@ class Category:
         repeated = counts[counts > 1].sort_index().sort_values(ascending=False, kind="stable")
         if repeated.empty or repeated.iloc[0] == len(values):
             return None
-        return cls(name, sorted(repeated.index[:MAX_LEVELS]), bool(values.isna().any()))
+        return cls(name, sorted(repeated.index[:MAX_LEVELS]), bool(values.isna().any()), repeated.index[0])
 
     @property
     def columns(self) -> list[str]:

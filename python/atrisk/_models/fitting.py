@@ -18,7 +18,9 @@ from atrisk._models.censoring import BAND, UNOBSERVABLE, Censoring, censoring_ba
 from atrisk._models.classifiers import Estimator
 from atrisk._models.encoding import FeatureEncoder
 from atrisk._models.hazard import HazardCurve, Inputs
+from atrisk._models.hazard_fitting import fit_hazard_curve
 from atrisk._models.history import feature_histories
+from atrisk._models.logistic import fit_logistic
 from atrisk._models.model import Model, ModelCard, inputs_of, model_name
 from atrisk._models.periods import Periods, spans_sql, with_bursts
 from atrisk._models.spans import Spans
@@ -26,13 +28,15 @@ from atrisk._models.training_data import (
     SPAN_COLUMNS,
     Overview,
     fetch_with_features,
+    has_spell,
     is_landmarks,
+    one_row_each,
     overview_of,
     require_memory,
     require_one_row_per_spell,
     spans_of,
 )
-from atrisk._study_rows import checked_horizon
+from atrisk._study_rows import TERM, checked_horizon
 from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError
 
@@ -40,7 +44,7 @@ CONSTRUCTIONS = ("hazard", "fixed_horizon", "ipcw")
 
 MAX_PERIODS = 100_000
 # Beyond these, periods are made wider than one unit. A classifier pays for each with a row per spell.
-_UNIT_PERIODS_LINEAR = 10_000
+_UNIT_PERIODS_BUILT_IN = 10_000
 _UNIT_PERIODS_CLASSIFIER = 36
 _FEW_EVENTS = 30
 _LIBRARIES = ("atrisk", "scikit-learn", "numpy", "scipy", "pandas", "skops")
@@ -56,6 +60,8 @@ class Recipe:
     censoring: Censoring = "auto"
     curve_to: float | None = None
     width: float | None = None
+    #: What tables of scores and predictions call it, if not its construction and estimator.
+    given_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.construction not in CONSTRUCTIONS:
@@ -79,7 +85,11 @@ class Recipe:
 
     @property
     def name(self) -> str:
-        return model_name(self.construction, classifiers.name_of(self.estimator))
+        return self.given_name or model_name(self.construction, classifiers.name_of(self.estimator))
+
+    @property
+    def is_built_in(self) -> bool:
+        return isinstance(self.estimator, str)
 
     @property
     def reach(self) -> float:
@@ -90,7 +100,7 @@ class Recipe:
         """One unit where that is affordable, and always a width that ends a period on the horizon."""
         if self.width:
             return float(self.width)
-        if self.horizon <= (_UNIT_PERIODS_LINEAR if self.estimator == "linear" else _UNIT_PERIODS_CLASSIFIER):
+        if self.horizon <= (_UNIT_PERIODS_BUILT_IN if self.is_built_in else _UNIT_PERIODS_CLASSIFIER):
             return self.horizon / math.ceil(self.horizon)
         return self.horizon / next((count for count in range(12, 25) if self.horizon % count == 0), 12)
 
@@ -105,8 +115,15 @@ def fit_model(study: StudyTables, recipe: Recipe, features: list[str] | None = N
     """Trains on the whole study, on `features` or else on all that it has."""
     overview = overview_of(study)
     features = study.feature_columns if features is None else features
-    require_memory(overview.spells, len(features))
+    require_memory(overview.n_rows, len(features))
     require_one_row_per_spell(study)
+    if recipe.construction != "hazard":
+        study = study.whole_spells()
+        if has_spell(study, f"{TERM} < {recipe.horizon!r}"):
+            raise AtriskError(
+                f"Some terms in {study.name} end within the horizon, "
+                f"and a {recipe.construction} model cannot stop at them. Fit a hazard model."
+            )
     return _Training(study, recipe, overview, features).run()
 
 
@@ -123,6 +140,7 @@ class _Training:
     overview: Overview
     features: list[str]
     notes: list[str] = field(default_factory=list)
+    known_to: float = math.inf
 
     def run(self) -> Model:
         is_hazard = self.recipe.construction == "hazard"
@@ -153,7 +171,9 @@ class _Training:
         require_memory(len(frame), len(encoder.columns))
         inputs = inputs_of(frame, encoder, self.features, takes_columns)
         predictor = self._fit_hazard(rows, inputs) if is_hazard else self._fit_labels(rows, inputs)
-        return Model(self._card(len(rows), events), encoder, predictor, takes_columns)
+        spells = min(len(rows), self.overview.spells)
+        recipe = {name: getattr(self.recipe, name) for name in ("estimator", "censoring", "width")}
+        return Model(self._card(spells, events), encoder, predictor, takes_columns, recipe=recipe)
 
     def _span(self, time: float) -> str:
         return f"{time:g} {self.overview.unit}{'' if time == 1 else 's'}"
@@ -161,15 +181,22 @@ class _Training:
     def _fetch(self, rows: str, columns: dict[str, str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         linear = self.recipe.estimator == "linear"
         subject = {} if linear else {"subject_id": "subject_id"}
-        return fetch_with_features(self.study, rows, columns | subject, self.features, ordered=not linear)
+        columns = columns | subject | {"stands_for": "stands_for"}
+        return one_row_each(
+            *fetch_with_features(self.study, rows, columns, self.features, ordered=not linear)
+        )
 
     @cached_property
     def periods(self) -> Periods:
         periods = self.recipe.periods
-        return periods if self.recipe.width else with_bursts(self.study, periods, self.overview.unit)
+        return (
+            periods
+            if self.recipe.width
+            else with_bursts(self.study.without_terms(), periods, self.overview.unit)
+        )
 
     def _fetch_spans(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        spans = spans_sql(self.study, self.periods)
+        spans = spans_sql(self.study.without_terms(), self.periods)
         rows, frame = self._fetch(spans, SPAN_COLUMNS | {"competing": "case when event = 0 then cause end"})
         if rows.empty:
             raise self._too_short(0)
@@ -191,10 +218,23 @@ class _Training:
         for cause in sorted(rows["competing"].dropna().unique()):
             by_cause.append(by_cause[-1].for_next_cause((rows["competing"] == cause).to_numpy()))
         unobserved = self._unobserved(by_cause)
-        if estimator != "linear":
+        if not self.recipe.is_built_in:
             person_periods = int((by_cause[0].last - by_cause[0].first + 1).sum())
-            require_memory(person_periods, inputs.shape[1] + (1 if estimator == "boosted" else periods.count))
-        return HazardCurve.fit(estimator, inputs, by_cause, _subjects(rows), periods, unobserved)
+            require_memory(person_periods, inputs.shape[1] + periods.count)
+        return fit_hazard_curve(
+            estimator, inputs, by_cause, _subjects(rows), periods, unobserved, self._repeats()
+        )
+
+    def _repeats(self) -> float:
+        """How many landmarks within the curve one event ends, on average."""
+        if not is_landmarks(self.study):
+            return 1.0
+        found = self.study.warehouse.query(
+            f"select count(*) as n from {self.study.relation} where exit_type = 'event' and duration <= "
+            f"{self.recipe.reach!r}"
+            " group by subject_id, exit_at"
+        )
+        return float(found["n"].mean()) if len(found) else 1.0
 
     def _unobserved(self, by_cause: list[Spans]) -> list[int]:
         periods = self.periods.count
@@ -202,7 +242,10 @@ class _Training:
         covered = int(np.flatnonzero(observed)[-1]) + 1
         # If the last spells all ended, the curve is known to be flat from there on.
         if covered < periods and by_cause[-1].survivors(periods)[covered - 1] > 0:
-            raise self._too_short(covered)
+            self.known_to = self.periods.edges[covered] * self.periods.width
+            # Time after every term needs no follow-up.
+            if has_spell(self.study, f"coalesce({TERM} > {float(self.known_to) * (1 + 1e-12)!r}, true)"):
+                raise self._too_short(covered)
         if gaps := (np.flatnonzero(~observed[:covered]) + 1).tolist():
             self.notes.append(
                 f"Nobody was at risk in {len(gaps):,} of the {periods:,} periods, because of late entry. "
@@ -234,10 +277,17 @@ class _Training:
                     f"{banded.unobservable:,} spells are left out: hardly any with their features were "
                     "followed to the horizon. A hazard model can use them."
                 )
-            labels = study.sql("labels", horizon=horizon, weights_by=banded.weights_by)
+            observed = study.where("coalesce(followup, 0) >= 0")
+            labels = observed.sql(
+                "labels", horizon=horizon, weights_by=banded.weights_by, keep=["stands_for"]
+            )
             rows, frame = self._fetch(
                 f"select * from ({labels}) as labels where label_status <> 'late_entry'",
-                {"event": label, "weight": weight, "unknown": "label_status = 'unknown_followup'"},
+                {
+                    "event": label,
+                    "weight": f"{weight} / stands_for",
+                    "unknown": "label_status = 'unknown_followup'",
+                },
             )
         self._check_labels(rows)
         known = rows["event"].notna()
@@ -266,6 +316,8 @@ class _Training:
 
     def _fit_labels(self, rows: pd.DataFrame, inputs: Inputs) -> classifiers.Classifier:
         label, weight = rows["event"].to_numpy(int), rows["weight"].to_numpy(float)
+        if self.recipe.is_built_in or not inputs.shape[1]:
+            return fit_logistic(self.recipe.estimator, np.asarray(inputs), label, weight, _subjects(rows))
         return classifiers.fit_classifier(self.recipe.estimator, inputs, label, weight, _subjects(rows))
 
     def _card(self, spells: int, events: int) -> ModelCard:
@@ -278,7 +330,7 @@ class _Training:
             estimator=classifiers.name_of(self.recipe.estimator),
             sentence=f"The label is 1 if {event} happens within {within} of {start}.",
             horizon=float(self.recipe.horizon),
-            curve_to=self.recipe.reach,
+            curve_to=float(min(self.recipe.reach, self.known_to)),
             unit=self.overview.unit,
             study=self.study.name,
             feature_model=self.study.features_name,
@@ -287,6 +339,8 @@ class _Training:
             n_spells=spells,
             n_events=events,
             notes=self.notes,
+            has_terms=self.study.has_terms,
+            given_name=self.recipe.given_name,
             id=uuid.uuid4().hex[:12],
             versions={library: version(library) for library in _LIBRARIES},
         )

@@ -1,40 +1,67 @@
-"""Hazard models, one per cause, and the incidence curve that they give together."""
+"""Fitted hazards, one per cause, and the incidence curve that they give together."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from atrisk._models.classifiers import Classifier, Estimator, fit_classifier, probability
-from atrisk._models.cloglog import fit_cloglog, relative_rate
-from atrisk._models.periods import Periods
-from atrisk._models.saving import saved_as
-from atrisk._models.spans import Spans
+from atrisk._models.classifiers import Classifier, probability
+from atrisk._models.cloglog import Uncertainty, relative_rate
+from atrisk._models.saving import require_shapes, saved_as
+from atrisk._models.trees import Trees
 
 # exp(-40) is below the rounding error of 1, so this rate is a certain event that still does arithmetic.
-_CERTAIN_RATE = 40.0
+CERTAIN_RATE = 40.0
+_BLOCK_RATES = 2**19
 
 Inputs: TypeAlias = np.ndarray | pd.DataFrame
 
 
+def with_odds_shifted(rates: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    return np.log1p(np.expm1(rates) * np.exp(shift))
+
+
 @saved_as("linear_hazard")
 @dataclass(frozen=True)
-class LinearHazard:
-    """Complementary log-log: the rate in a period is its baseline times exp(x @ coef)."""
+class BuiltInHazard:
+    """The rate in a period is its baseline times exp(x @ coef). Any trees then shift the odds in its `band`.
+
+    `centre` is the mean row in training, which reasons are measured from.
+    """
 
     baseline: np.ndarray
     coef: np.ndarray
+    centre: np.ndarray | None = None
+    trees: Trees | None = None
+    band: np.ndarray | None = None
 
-    def rates(self, inputs: Inputs, periods: np.ndarray) -> Iterator[np.ndarray]:
-        relative = relative_rate(inputs, self.coef)
-        return (self.baseline[period - 1] * relative for period in periods)
+    def __post_init__(self) -> None:
+        require_shapes(
+            self,
+            baseline=(len(self.baseline),),
+            coef=(len(self.coef),),
+            **{"band": self.baseline.shape} if self.trees else {},
+            **{} if self.centre is None else {"centre": self.coef.shape},
+        )
+
+    def linear_rates(self, matrix: np.ndarray, periods: np.ndarray) -> np.ndarray:
+        return np.minimum(
+            relative_rate(matrix, self.coef)[:, None] * self.baseline[periods - 1], CERTAIN_RATE
+        )
+
+    def rates(self, inputs: Inputs, periods: np.ndarray) -> np.ndarray:
+        """Rows by periods, which count from 1."""
+        rates = self.linear_rates(inputs, periods)
+        if self.trees is None or self.band is None or not rates.any():
+            return rates
+        return with_odds_shifted(rates, self.trees.shift(inputs)[:, self.band[periods - 1]])
 
     def rate_between(self, inputs: Inputs, start: np.ndarray, end: np.ndarray) -> np.ndarray:
-        """The sum of the rates from start to end, which count periods, with no pass over each period."""
+        """The sum of the linear rates from start to end, which count periods, with no pass over each."""
         edges, cumulative = np.arange(len(self.baseline) + 1), np.r_[0, np.cumsum(self.baseline)]
         baseline = np.interp(end, edges, cumulative) - np.interp(start, edges, cumulative)
         return relative_rate(inputs, self.coef)[:, None] * baseline
@@ -52,18 +79,67 @@ class ClassifierHazard:
     # Where each period ends, in widths. None if that is its number.
     ends: np.ndarray | None = None
 
-    def rates(self, inputs: Inputs, periods: np.ndarray) -> Iterator[np.ndarray]:
-        for period in periods:
-            if np.isnan(self.baseline[period - 1]):
-                rows = _with_period(
-                    inputs, np.full(len(inputs), period), self.baseline, self.period_dummies, self.ends
-                )
-                yield -np.log1p(-np.minimum(probability(self.classifier, rows), 1 - 1e-16))
-            else:
-                yield np.full(len(inputs), self.baseline[period - 1])
+    def rates(self, inputs: Inputs, periods: np.ndarray) -> np.ndarray:
+        rates = np.tile(self.baseline[periods - 1], (len(inputs), 1))
+        for index in np.flatnonzero(np.isnan(self.baseline[periods - 1])):
+            rows = self.with_period(inputs, np.full(len(inputs), periods[index]))
+            rates[:, index] = -np.log1p(-np.minimum(probability(self.classifier, rows), 1 - 1e-16))
+        return rates
+
+    def with_period(self, inputs: Inputs, period: np.ndarray) -> Inputs:
+        if isinstance(inputs, pd.DataFrame):
+            return inputs.assign(period=period if self.ends is None else self.ends[period - 1])
+        fitted = np.flatnonzero(np.isnan(self.baseline)) + 1
+        columns = [inputs, period / fitted[-1], period[:, None] == (fitted if self.period_dummies else [])]
+        # The period's length lets trees tell all the bursts from the rest by one cut.
+        return np.column_stack(
+            columns if self.ends is None else [*columns, np.diff(self.ends, prepend=0)[period - 1]]
+        )
 
 
-Hazard = LinearHazard | ClassifierHazard
+Hazard = BuiltInHazard | ClassifierHazard
+
+
+class Chances(NamedTuple):
+    """Of the event within each window, and of no exit of any cause."""
+
+    risk: np.ndarray
+    event_free: np.ndarray
+
+
+@dataclass(frozen=True)
+class Windows:
+    """For some rows: one `start`, several `ends`, and the `periods` that they touch. All count periods."""
+
+    rows: slice
+    start: np.ndarray
+    ends: np.ndarray
+    periods: np.ndarray
+
+    def chances(self, rates: np.ndarray) -> Chances:
+        """From rates as causes by rows by periods. Part of a period has that part of the period's rate."""
+        if not len(self.periods):
+            return Chances(np.zeros(self.ends.shape), np.ones(self.ends.shape))
+        total = np.maximum(rates.sum(axis=0), 1e-300)
+        share = np.expm1(-rates[0]) / np.expm1(-total)
+        opens = np.maximum(self.periods - 1, self.start[:, None])
+        spent = total * np.maximum(self.periods - opens, 0)
+        free = np.exp(-_before(spent))
+        risk = _before(free * -np.expm1(-spent) * share)
+
+        last = (
+            np.arange(len(total))[:, None],
+            np.minimum(np.searchsorted(self.periods, self.ends), len(self.periods) - 1),
+        )
+        within = np.maximum(np.minimum(self.ends, self.periods[last[1]]) - opens[last], 0)
+        leaving = free[last] * -np.expm1(-total[last] * within)
+        return Chances(np.minimum(risk[last] + leaving * share[last], 1), free[last] - leaving)
+
+
+def _before(values: np.ndarray) -> np.ndarray:
+    totals = np.zeros(values.shape)
+    np.cumsum(values[:, :-1], axis=1, out=totals[:, 1:])
+    return totals
 
 
 @saved_as("hazard_curve")
@@ -81,28 +157,8 @@ class HazardCurve:
     # The edges within whole periods, in widths; and the periods, from 1, in which nobody was at risk.
     cuts: list[float] = field(default_factory=list)
     unobserved: list[int] = field(default_factory=list)
-
-    @classmethod
-    def fit(
-        cls,
-        estimator: Estimator,
-        inputs: Inputs,
-        by_cause: list[Spans],
-        subject: np.ndarray,
-        periods: Periods,
-        unobserved: Sequence[int] = (),
-    ) -> HazardCurve:
-        def parts(spans: Spans) -> Iterator[Hazard]:
-            if periods.count == periods.to_horizon:
-                yield _fit_part(estimator, inputs, spans, subject, periods)
-                return
-            for first, last in [(1, periods.to_horizon), (periods.to_horizon + 1, periods.count)]:
-                rows, part = spans.within(first, last)
-                yield _fit_part(estimator, _take(inputs, rows), part, subject[rows], periods)
-
-        return cls(
-            [list(parts(spans)) for spans in by_cause], periods.width, list(periods.cuts), list(unobserved)
-        )
+    # How far each part may be off. Files of format 1 do not say.
+    uncertainty: list[list[Uncertainty]] = field(default_factory=list)
 
     def position(self, time: np.ndarray) -> np.ndarray:
         """A time in the study's unit as a count of periods."""
@@ -111,68 +167,53 @@ class HazardCurve:
         edges = np.union1d(np.arange(len(self.causes[0][0].baseline) - len(self.cuts) + 1), self.cuts)
         return np.interp(time / self.width, edges, np.arange(len(edges)))
 
-    def crosses_gap(self, survived: np.ndarray, horizon: float) -> np.ndarray:
+    def crosses_gap(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Whether each window takes in a period in which nobody was at risk."""
-        start, end = self.position(survived), self.position(survived + horizon)
+        start, end = self.position(start), self.position(end)
         return np.searchsorted(self.unobserved, end + 1 - 1e-9) > np.searchsorted(
             self.unobserved, start + 1e-9
         )
 
-    def risk(self, inputs: Inputs, horizons: np.ndarray, survived: np.ndarray) -> np.ndarray:
-        """Incidence of the event within each horizon after `survived`, as rows by horizons.
+    def windows(self, start: np.ndarray, ends: np.ndarray) -> Iterator[Windows]:
+        """Times in the study's unit, a block of rows at a time."""
+        start, ends = self.position(start), self.position(ends)
+        active = (
+            np.flatnonzero(np.any([part.baseline != 0 for cause in self.causes for part in cause], axis=0))
+            + 1
+        )
+        size = max(1, _BLOCK_RATES // max(1, int(np.sum(active - 1 < ends.max(initial=0)))))
+        for first in range(0, len(start), size):
+            rows = slice(first, first + size)
+            yield Windows(
+                rows,
+                start[rows],
+                ends[rows],
+                active[(active > start[rows].min()) & (active - 1 < ends[rows].max())],
+            )
 
-        Part of a period has that part of the period's rate.
-        """
-        start, end = self.position(survived[:, None]), self.position(survived[:, None] + horizons)
+    def rates(self, inputs: Inputs, periods: np.ndarray) -> np.ndarray:
+        """Causes by rows by periods."""
+        return np.array([sum(part.rates(inputs, periods) for part in cause) for cause in self.causes]).clip(
+            max=CERTAIN_RATE
+        )
+
+    def chances(self, inputs: Inputs, start: np.ndarray, ends: np.ndarray) -> Chances:
+        """From each row's `start`, which it has survived to, to each of its `ends`."""
         parts = [part for cause in self.causes for part in cause]
-        summable = [p for p in parts if isinstance(p, LinearHazard) and np.isfinite(p.baseline).all()]
+        summable = [
+            p for p in parts if isinstance(p, BuiltInHazard) and not p.trees and np.isfinite(p.baseline).all()
+        ]
         if len(self.causes) == 1 and len(summable) == len(parts):
-            return -np.expm1(-sum(part.rate_between(inputs, start, end) for part in summable))
-
-        active = np.flatnonzero(np.any([part.baseline != 0 for part in parts], axis=0)) + 1
-        periods = active[(active > start.min()) & (active - 1 < end.max())]
-        streams = [[part.rates(inputs, periods) for part in cause] for cause in self.causes]
-        incidence, event_free = np.zeros(end.shape), np.ones(end.shape)
-        for period in periods:
-            rates = np.array([sum(map(next, cause)) for cause in streams]).clip(max=_CERTAIN_RATE)[:, :, None]
-            total = np.maximum(rates.sum(axis=0), 1e-300)
-            covered = np.maximum(np.minimum(end, period) - np.maximum(start, period - 1), 0)
-            leaving = event_free * -np.expm1(-total * covered)
-            incidence += leaving * (np.expm1(-rates[0]) / np.expm1(-total))
-            event_free -= leaving
-        return np.minimum(incidence, 1)
+            spent = sum(
+                part.rate_between(inputs, self.position(start[:, None]), self.position(ends))
+                for part in summable
+            )
+            return Chances(-np.expm1(-spent), np.exp(-spent))
+        result = np.empty((2, *ends.shape))
+        for windows in self.windows(start, ends):
+            result[:, windows.rows] = windows.chances(self.rates(take(inputs, windows.rows), windows.periods))
+        return Chances(*result)
 
 
-def _take(inputs: Inputs, rows: np.ndarray) -> Inputs:
+def take(inputs: Inputs, rows: np.ndarray | slice) -> Inputs:
     return inputs.iloc[rows] if isinstance(inputs, pd.DataFrame) else inputs[rows]
-
-
-def _fit_part(
-    estimator: Estimator, inputs: Inputs, spans: Spans, subject: np.ndarray, grid: Periods
-) -> Hazard:
-    periods, ends = grid.count, grid.edges[1:] if grid.cuts else None
-    if estimator == "linear" or not inputs.shape[1]:
-        fit = fit_cloglog(inputs, spans, periods)
-        return LinearHazard(fit.baseline, fit.coef)
-    baseline = np.select([spans.events(periods) == 0, spans.survivors(periods) == 0], [0, np.inf], np.nan)
-    # Trees split on the period's number; a linear classifier needs a column for each.
-    period_dummies = estimator != "boosted"
-    spell, period, event, weight = spans.expand()
-    used = np.isnan(baseline)[period - 1] & (weight > 0)
-    if not used.any():
-        return ClassifierHazard(None, baseline, period_dummies)
-    spell = spell[used]
-    rows = _with_period(_take(inputs, spell), period[used], baseline, period_dummies, ends)
-    classifier = fit_classifier(estimator, rows, event[used].astype(int), weight[used], subject[spell])
-    return ClassifierHazard(classifier, baseline, period_dummies, ends)
-
-
-def _with_period(
-    inputs: Inputs, period: np.ndarray, baseline: np.ndarray, dummies: bool, ends: np.ndarray | None
-) -> Inputs:
-    if isinstance(inputs, pd.DataFrame):
-        return inputs.assign(period=period if ends is None else ends[period - 1])
-    fitted = np.flatnonzero(np.isnan(baseline)) + 1
-    columns = [inputs, period / fitted[-1], period[:, None] == (fitted if dummies else [])]
-    # The period's length lets trees tell all the bursts from the rest by one cut.
-    return np.column_stack(columns if ends is None else [*columns, np.diff(ends, prepend=0)[period - 1]])

@@ -29,9 +29,12 @@ class FeatureHistory:
 
 
 def feature_histories(study: StudyTables, features: list[str]) -> str | None:
-    """As JSON, which a model holds. A study without dates is never scored, so it has none."""
+    """As JSON, which a model holds.
+
+    Episodes and studies without dates are never scored, so they have none.
+    """
     overview = overview_of(study)
-    if overview.as_of is None or not features:
+    if overview.as_of is None or not features or study.has_episodes:
         return None
     as_of, landmarks = pd.Timestamp(overview.as_of), is_landmarks(study)
     days, rows, frame = _landmark_rows(study, features) if landmarks else _spell_rows(study, features, as_of)
@@ -92,10 +95,10 @@ def _fetch(study: StudyTables, features: list[str], condition: str) -> tuple[pd.
     columns = {
         "subject_id": "subject_id",
         "first_on": "cast(origin_at as date)",
-        "last_on": "cast(exit_at as date) - case when exit_type = 'administrative' then 0 else 1 end",
+        "last_on": "coalesce(exit_known_on - 1, as_of)",
     }
     rows = (
-        f"select spell_id, subject_id, origin_at, exit_at, exit_type from {study.relation}"
+        f"select spell_id, subject_id, origin_at, exit_known_on, as_of from {study.relation}"
         f" where excluded is null and {condition}"
     )
     rows, frame = fetch_with_features(study, rows, columns, features, ordered=False)

@@ -53,7 +53,7 @@ def with_bursts(study: StudyTables, periods: Periods, unit: str) -> Periods:
         return periods
     per_unit = study.warehouse.sql("_double", slices / periods.width * (1 - 1e-13))
     found = study.warehouse.query(
-        f"select greatest(1, ceil(duration * {per_unit})) - 1 as slice, count(*) as n,"
+        f"select greatest(1, ceil(duration * {per_unit})) - 1 as slice, cast(sum(stands_for) as bigint) as n,"
         f" count(case when duration <> floor(duration) then 1 end) as n_fractions from {study.relation}"
         f" where exit_type in ('event', 'competing') and duration * {per_unit} <= {periods.whole * slices} "
         "group by 1"
@@ -111,7 +111,8 @@ def spans_sql(study: StudyTables, periods: Periods) -> str:
 
     clock = ", ".join(map(stretched, ["entry", "duration", "followup"]))
     others = (
-        "spell_id, subject_id, origin_at, origin_utc, anchor_at, unit, timezone, exit_type, cause, excluded"
+        "spell_id, subject_id, origin_at, origin_utc, anchor_at, unit, timezone, exit_type, cause, excluded,"
+        " stands_for, spell_piece"
     )
     relation = warehouse.subquery(f"select {others}, {clock} from {study.relation}")
     return warehouse.sql("period_spans", relation, periods=periods.count)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from atrisk._models.model import Model
-from atrisk._models.training_data import fetch_with_features, require_one_row_per_spell
+from atrisk._models.training_data import fetch_with_features, has_spell, require_one_row_per_spell
 from atrisk._outputs import writable_table
+from atrisk._study_rows import TERM
 from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError
 
@@ -23,11 +24,30 @@ def require_features(study: StudyTables, model: Model) -> None:
 
 
 def usable_features(study: StudyTables, model: Model) -> tuple[pd.Series, pd.DataFrame]:
-    """The ids of the usable spells, and the model's features for them."""
+    """The ids of the usable spells, and the model's features and any terms.
+
+    An episode has those of its first.
+    """
     require_features(study, model)
-    usable = f"select spell_id from {study.relation} where excluded is null"
-    ids, frame = fetch_with_features(study, usable, {"spell_id": "spell_id"}, model.card.features)
-    return ids["spell_id"], frame
+    usable = (
+        f"select spell_id, {TERM} from {study.relation} where excluded is null and "
+        f"coalesce(spell_piece, 1) = 1"
+    )
+    ids, frame = fetch_with_features(study, usable, {"spell_id": "spell_id", TERM: TERM}, model.card.features)
+    return ids["spell_id"], frame.assign(**{TERM: ids[TERM]})
+
+
+def horizon_for(study: StudyTables, model: Model, horizon: float | str | None) -> float:
+    """The model's own by default. "lifetime" is the study's longest term, rounded up."""
+    time = model.check_horizon(model.card.horizon if horizon is None else horizon)
+    if np.isfinite(time):
+        return time
+    longest = study.warehouse.arrow(f"select max({TERM}) from {study.relation}")[0][0].as_py()
+    if not longest or has_spell(study, f"{TERM} is null and exit_type = 'administrative'"):
+        raise AtriskError(
+            f"Some open spells of {study.name} have no term, so no lifetime risk. Give each its `ends`."
+        )
+    return float(np.ceil(longest))
 
 
 def as_predictions(spell_id: pd.Series, name: str, horizon: float, risk: np.ndarray) -> pd.DataFrame:
@@ -35,9 +55,9 @@ def as_predictions(spell_id: pd.Series, name: str, horizon: float, risk: np.ndar
 
 
 def predict_study(
-    study: StudyTables, model: Model, horizon: float | None = None, name: str | None = None
+    study: StudyTables, model: Model, horizon: float | str | None = None, name: str | None = None
 ) -> pd.DataFrame:
-    horizon = model.check_horizon(model.card.horizon if horizon is None else horizon)
+    horizon = horizon_for(study, model, horizon)
     spell_id, frame = usable_features(study, model)
     return as_predictions(spell_id, name or model.card.name, horizon, model.predict(frame, horizon))
 

@@ -22,7 +22,7 @@ from atrisk.errors import AtriskError, AtriskWarning
 
 FORMAT_VERSION = 2
 _INDEX = "atrisk.json"
-# Arrays of tree nodes, which hold no code. skops leaves them out because a forged one can crash the process.
+# Arrays of tree nodes, which hold no code. A forged one could crash the process, so they are checked.
 _TREES = ["sklearn.ensemble._hist_gradient_boosting.predictor.TreePredictor", "sklearn.tree._tree.Tree"]
 
 #: The classes that a file may hold, by their names in it. These names and their fields are the format.
@@ -39,6 +39,14 @@ def saved_as(name: str) -> Any:
         return part
 
     return register
+
+
+def require_shapes(part: Any, **shapes: tuple[int, ...]) -> None:
+    """Raises unless each of these fields is an array of numbers, of its shape, and free of NaN."""
+    for name, shape in shapes.items():
+        values = getattr(part, name)
+        if values.shape != shape or values.dtype.kind not in "biuf" or np.isnan(values).any():
+            raise ValueError(f"{name} is not an array of {shape} numbers.")
 
 
 def default_path(project_dir: Path, study: str) -> Path:
@@ -93,6 +101,7 @@ def read(path: str | Path, trusted: Sequence[str]) -> Any:
     reader = _Reader(path, data, [*_TREES, *trusted])
     try:
         model = reader.model()
+        model.try_out()
     except AtriskError:
         raise
     except Exception as error:  # A damaged file can fail anywhere.
@@ -101,12 +110,49 @@ def read(path: str | Path, trusted: Sequence[str]) -> Any:
                 f"{path} cannot be opened. {changed} Install that version, or fit the model again."
             ) from error
         raise AtriskError(f"{path} is damaged, or is not an atrisk model. Fit and save it again.") from error
-    is_plain = (model.card.construction, model.card.estimator) == ("hazard", "linear")
-    if not is_plain and (changed := reader.changed_library("scikit-learn")):
+    if reader.holds_estimator and (changed := reader.changed_library("scikit-learn")):
         warnings.warn(
             f"{path}: {changed} Its risks may differ; fit it again to be sure.", AtriskWarning, stacklevel=3
         )
     return model
+
+
+def _check_trees(value: Any, seen: set[int], columns: int = 0) -> None:
+    """scikit-learn follows the nodes of its trees without checking them."""
+    if id(value) in seen:
+        return
+    seen.add(id(value))
+    kind = f"{type(value).__module__}.{type(value).__name__}"
+    if kind in _TREES:
+        if kind == _TREES[0]:
+            nodes = value.nodes
+            left, right, column, splits = (
+                nodes["left"],
+                nodes["right"],
+                nodes["feature_idx"],
+                nodes["is_leaf"] == 0,
+            )
+        else:
+            left, right, column, splits = (
+                value.children_left,
+                value.children_right,
+                value.feature,
+                value.children_left != -1,
+            )
+        own = np.arange(len(left))
+        sound = (
+            (np.minimum(left, right) > own)
+            & (np.maximum(left, right) < len(own))
+            & (column >= 0)
+            & (column < columns)
+        )
+        if not (len(own) and sound[splits].all()):
+            raise ValueError("A tree points outside itself.")
+        return
+    is_objects = isinstance(value, np.ndarray) and value.dtype == object
+    fields = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+    for part in value.flat if is_objects else value if isinstance(value, list | tuple) else fields.values():
+        _check_trees(part, seen, fields.get("n_features_in_", columns))
 
 
 def file_id(path: Path) -> str:
@@ -130,7 +176,7 @@ class _Reader:
     def __init__(self, path: str | Path, data: bytes, allowed: list[str]) -> None:
         self.path, self.data, self.allowed = path, data, allowed
         self.versions: dict[str, str] = {}
-        self.needs_libraries = False
+        self.needs_libraries = self.holds_estimator = False
 
     def changed_library(self, name: str) -> str | None:
         saved = self.versions.get(name)
@@ -175,7 +221,10 @@ class _Reader:
                 "trust "
                 "the file, name them in `trusted`, or with --trust."
             )
-        return skops.io.loads(data, trusted=self.allowed)
+        self.holds_estimator |= b'"sklearn.' in zipfile.ZipFile(io.BytesIO(data)).read("schema.json")
+        found = skops.io.loads(data, trusted=self.allowed)
+        _check_trees(found, set())
+        return found
 
     def _format_1(self) -> Any:
         """One skops file, in which a part is a tuple of its name and its fields. It has no id."""

@@ -32,8 +32,8 @@ class Split:
 
 
 def split_by_subject(study: StudyTables, horizon: float) -> Split:
-    held_out = study.among_subjects(HELD_OUT_SHARE, "test")
-    return Split(study.where(f"not {held_out}"), study.where(f"{held_out} and {_mature(horizon)}"), None)
+    test, train = study.divided(HELD_OUT_SHARE, "test")
+    return Split(train, test.where(_mature(horizon)), None)
 
 
 def splits_in_time(study: StudyTables, horizon: float, count: int) -> list[Split]:
@@ -108,16 +108,20 @@ def shortages(split: Split, horizon: float) -> list[str]:
 def coverage(test: StudyTables, horizon: float) -> str:
     """What a test set holds, in subjects and their events."""
     event = f"exit_type = 'event' and duration <= {horizon!r}"
+    usable = f"{test.relation} where excluded is null and entry = 0"
     found = test.warehouse.query(
-        "select count(distinct subject_id) as subjects,"
-        f" count(distinct case when {event} then subject_id end) as events,"
-        " min(origin_at) as first, max(origin_at) as last, count(distinct origin_at) as days"
-        f" from {test.relation} where excluded is null and entry = 0"
+        "select cast(coalesce(sum(n), 0) as bigint) as subjects, cast(coalesce(sum(n * had_event), "
+        "0) as bigint) as events,"
+        " min(first_at) as first_at, max(last_at) as last_at,"
+        f" (select count(distinct origin_at) from {usable}) as days"
+        f" from (select max(stands_for) as n, max(case when {event} then 1 else 0 end) as had_event,"
+        f" min(origin_at) as first_at, max(origin_at) as last_at from {usable} group by subject_id) as "
+        f"subjects"
     ).iloc[0]
     sentence = f"The test set has {found['subjects']:,} subjects, of whom {found['events']:,} had the event."
-    if pd.isna(found["first"]):
+    if pd.isna(found["first_at"]):
         return sentence
-    period = f"from {found['first']:%Y-%m-%d} to {found['last']:%Y-%m-%d}"
+    period = f"from {found['first_at']:%Y-%m-%d} to {found['last_at']:%Y-%m-%d}"
     if is_landmarks(test):
         return f"{sentence} They are observed at {found['days']:,} of the landmarks, {period}."
     return f"{sentence} Their spells began {period}."
@@ -134,11 +138,12 @@ def _eve(study: StudyTables) -> str:
 
 def _outcomes_by_day(study: StudyTables, horizon: float) -> pd.DataFrame:
     """Of the mature spells. One event can end several landmarks, and counts for the last."""
-    labels = study.sql("labels", horizon=horizon, keep=["exit_at"])
+    labels = study.sql("labels", horizon=horizon, keep=["exit_at", "stands_for"])
     return study.warehouse.query(
-        "select eve, count(case when is_event and recency = 1 then 1 end) as events,"
-        " count(case when not is_event then 1 end) as survivors"
-        f" from (select {_eve(study)} as eve, label = 1 as is_event,"
+        "select eve, cast(sum(case when is_event and recency = 1 then stands_for else 0 end) as bigint) as "
+        "events,"
+        " cast(sum(case when is_event then 0 else stands_for end) as bigint) as survivors"
+        f" from (select {_eve(study)} as eve, stands_for, label = 1 as is_event,"
         " row_number() over (partition by subject_id, exit_at, label order by origin_at desc) as recency"
         f" from ({labels}) as labels where origin_at is not null and label is not null) as outcomes"
         " group by eve order by eve"

@@ -26,14 +26,19 @@ _WORKING_COLUMNS = 8
 @dataclass(frozen=True)
 class Overview:
     spells: int
+    #: What a fit holds: each episode, and each subject of a row with a count.
+    n_rows: int
     late_entrants: int
     unit: str
     as_of: str | None
 
 
 def overview_of(study: StudyTables) -> Overview:
+    first = "coalesce(spell_piece, 1) = 1"
     found = study.warehouse.arrow(
-        "select count(*) as spells, count(case when entry > 0 then 1 end) as late_entrants,"
+        f"select cast(sum(case when {first} then stands_for end) as bigint) as spells, "
+        f"cast(sum(stands_for) as bigint) as n_rows,"
+        f" cast(sum(case when {first} and entry > 0 then stands_for else 0 end) as bigint) as late_entrants,"
         f" max(unit) as unit, max(as_of) as as_of from {study.relation} where excluded is null"
     ).to_pylist()[0]
     if not found["spells"]:
@@ -124,7 +129,23 @@ def fetch_with_features(
     return split_features(study, study.warehouse.query(query), features)
 
 
-SPAN_COLUMNS = {name: name for name in ("first_period", "last_period", "last_weight", "event")}
+def one_row_each(rows: pd.DataFrame, frame: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each row as many times as it `stands_for`, with each copy as a subject of its own."""
+    counts = rows["stands_for"].to_numpy(np.int64)
+    if counts.max(initial=1) == 1:
+        return rows, frame
+    require_memory(int(counts.sum()), frame.shape[1])
+    source = np.repeat(np.arange(len(rows)), counts)
+    copies = rows.iloc[source].reset_index(drop=True)
+    if "subject_id" in rows:
+        copy = np.arange(len(source)) - (np.cumsum(counts) - counts)[source]
+        copies["subject_id"] = pd.factorize(rows["subject_id"])[0][source] + copy * len(rows)
+    return copies, frame.iloc[source].reset_index(drop=True)
+
+
+SPAN_COLUMNS = {
+    name: name for name in ("first_period", "last_period", "last_weight", "event", "first_weight")
+}
 
 
 def spans_of(rows: pd.DataFrame) -> Spans:
@@ -134,4 +155,5 @@ def spans_of(rows: pd.DataFrame) -> Spans:
         rows["last_period"].to_numpy(np.int64),
         rows["last_weight"].to_numpy(float),
         rows["event"].to_numpy(bool),
+        rows["first_weight"].to_numpy(float),
     )

@@ -22,7 +22,8 @@ def build_study(warehouse: Warehouse, request: Request) -> Built:
     warehouse.dbt("run", "--select", f"stg_{request.name}+")
     study = StudyTables.of_models(warehouse, request.name, f"{request.name}_features")
     outcomes = warehouse.query(
-        "select coalesce('excluded: ' || excluded, cause, exit_type) as outcome, count(*) as n"
+        "select coalesce('excluded: ' || excluded, cause, exit_type) as outcome, "
+        "cast(sum(stands_for) as bigint) as n"
         f" from {study.relation} group by 1 order by 2 desc, 1"
     )
     checks = check_study(study)

@@ -46,12 +46,15 @@ def plan_study(path: Path, request: Request, options: FileOptions) -> Plan:
             unit=request.unit,
         )
     except Unreadable as error:
-        if match_key(error.header) != match_key(request.event):
+        if not request.event or match_key(error.header) != match_key(request.event):
             raise
         raise AtriskError(
             f"{error} If the column holds statuses, name the event's with --event-value."
         ) from error
-    return _Planner(request, table).plan()
+    plan = _Planner(request, table).plan()
+    # The macro judges its arguments before anything is written.
+    Standalone().render(plan.macro, "export", **plan.arguments)
+    return plan
 
 
 def study_of(plan: Plan) -> Study:
@@ -73,32 +76,53 @@ class _Planner:
 
     def plan(self) -> Plan:
         request = self.request
-        event, competing = self._exits()
-        timing = self._durations(event, competing) if request.duration else self._dates(event, competing)
-        kept = self._kept()
-        if (ids := self.columns[self.id].drop_null()) and len(ids.unique()) < len(ids):
+        macro, timing = self._call()
+        kept, ids = self._kept(), self.columns[self.id].drop_null()
+        if request.layout in ("origin", "duration") and len(ids.unique()) < len(ids):
             self.notes.append(
                 f"Some values of {request.id!r} repeat. If one subject can start several times, name that "
-                "column "
-                "with --subject and leave --id out."
+                "column with --subject and leave --id out."
             )
         arguments = {
             "id": self.id,
             "subject": self._optional(request.subject),
             **timing,
-            "entry": self._optional(request.entry),
-            "unit": request.unit,
+            **{name: self._optional(getattr(request, name)) for name in ("entry", "ends", "count")},
+            **{
+                name: getattr(request, name)
+                for name in ("confirmed_after", "grace", "cure_after", "inactive_for", "unit")
+            },
             "keep": [name if name == alias else f"{name} as {alias}" for name, alias in kept.items()],
         }
         return Plan(
             request,
             pa.table(self.columns),
-            "spells_from_durations" if request.duration else "spells",
+            macro,
             {name: value for name, value in arguments.items() if value},
             {column: kept[self.names[column]] for column in (*request.keep, *request.feature)},
             list(dict.fromkeys(kept[self.names[column]] for column in request.feature)),
             self.notes,
         )
+
+    def _call(self) -> tuple[str, dict[str, Any]]:
+        """The macro for this kind of table, and its arguments about time."""
+        request, calendar = (
+            self.request,
+            {"as_of": str(self.request.as_of), "timezone": self.request.timezone},
+        )
+        if request.at:
+            return "spells_from_activity", {"at": self.names[request.at], **calendar}
+        if request.start:
+            cover = {"start": self.names[request.start], "end": self._optional(request.end)}
+            return "spells_from_periods", {**cover, "competing": self._competing_columns({}), **calendar}
+        event, competing = self._exits()
+        if request.period:
+            rows = {"period": self.names[request.period], "origin": self._optional(request.origin)}
+            condition = event if request.event_from is None else f"{event} >= {request.event_from!r}"
+            return "spells_from_panel", {**rows, "event": condition, "competing": competing, **calendar}
+        if request.duration:
+            return "spells_from_durations", self._durations(event, competing)
+        return "spells", self._dates(event, competing)
 
     def _optional(self, column: str | None) -> str | None:
         return self.names[column] if column else None
@@ -126,9 +150,12 @@ class _Planner:
         for value in request.competing_value:
             cause = sql_name(value if value[:1].isalpha() else f"{status} {value}", ["event", *competing])
             competing[cause] = self._add_status_flag(status, (value,), cause)
-        for name in (self.names[column] for column in request.competing):
+        return event, self._competing_columns(competing)
+
+    def _competing_columns(self, competing: dict[str, str]) -> dict[str, str]:
+        for name in (self.names[column] for column in self.request.competing):
             competing[sql_name(re.sub("_(at|on|date)$", "", name), ["event", *competing])] = name
-        return event, competing
+        return competing
 
     def _note_other_statuses(self, status: str) -> None:
         request = self.request

@@ -25,7 +25,7 @@ def still_at_risk(
                     else stack.enter_context(rebuilt_landmarks(study, date, features, notes))
                 )
             study = study.where(starting_on(date))
-        open_on_date = f"exit_type = 'administrative' and cast(exit_at as date) = date '{date}'"
+        open_on_date = f"exit_type = 'administrative' and exit_known_on is null and as_of = date '{date}'"
         at_risk = study.as_of(date).where(f"excluded is null and {open_on_date}")
         staged = stack.enter_context(study.warehouse.staged(f"select * from {at_risk.relation}"))
         yield replace(at_risk, relation=staged)

@@ -40,8 +40,8 @@ class Slot:
     challenger: str | None
 
 
-def write_scores(study: StudyTables, table: Output, slot: Slot, risks: str) -> None:
-    """`risks` is a select of spell_id, subject_id and risk."""
+def write_scores(study: StudyTables, table: Output, slot: Slot, risks: str, extras: dict[str, str]) -> None:
+    """`risks` is a select of spell_id, subject_id, risk and `extras` ({name: kind of type})."""
     warehouse = study.warehouse
     model, model_id, challenger = (
         warehouse.sql("_as_text", "null" if value is None else warehouse.text(value))
@@ -50,11 +50,15 @@ def write_scores(study: StudyTables, table: Output, slot: Slot, risks: str) -> N
     horizon = warehouse.sql("_double", warehouse.text(repr(slot.horizon)))
     rows = (
         f"select spell_id, subject_id, date '{slot.scored_on}' as scored_on, {model} as model,"
-        f" {horizon} as horizon, risk, {model_id} as model_id, {challenger} as challenger"
+        f" {horizon} as horizon, risk, {model_id} as model_id, "
+        f"{challenger} as challenger{''.join(f', {name}' for name in extras)}"
         f" from ({risks}) as risks"
     )
     # Format 1 has neither column. Its rows are the main model's, which is what NULL says.
-    added = dict.fromkeys(["model_id", "challenger"], warehouse.sql("_type", "text"))
+    kinds = dict.fromkeys(["model_id", "challenger"], "text") | extras
+    added = {
+        name: kind if kind == "boolean" else warehouse.sql("_type", kind) for name, kind in kinds.items()
+    }
     that_day = f"scored_on = date '{slot.scored_on}' and horizon = {horizon}"
     with warehouse.staged(rows) as staged, warehouse.writing(table.relation):
         if warehouse.exists(table.relation):

@@ -12,6 +12,8 @@ from atrisk.errors import AtriskError
 
 if TYPE_CHECKING:
     from atrisk._connection import Connection
+    from atrisk._models.model import Model
+    from atrisk._study import Study
 
 CHECK_FAILED, COULD_NOT_RUN = 1, 2
 
@@ -24,6 +26,9 @@ horizon_option = click.option(
     help="In the study's unit. By default, the one in the study's meta.",
 )
 features_option = click.option("--features", help="The feature model. By default, the study's own.")
+trust_option = click.option(
+    "--trust", metavar="TYPE", multiple=True, help="Allow this type in the model's file."
+)
 unit_choice = click.Choice(["hour", "day", "week", "month", "year"])
 
 
@@ -69,6 +74,42 @@ def project_options(*names: str) -> Callable[[Callable[..., Any]], Callable[...,
         return gather
 
     return add
+
+
+def model_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """For a command that applies a saved model to the open spells."""
+    options = [
+        click.option(
+            "--model",
+            "model_path",
+            type=click.Path(dir_okay=False, path_type=Path),
+            help="The model's file. By default, saved_models/STUDY.skops in the project.",
+        ),
+        click.option(
+            "--features", help="The feature model. By default, the one that the model was trained on."
+        ),
+        click.option("--force", is_flag=True, help="Go on even if a feature looks broken."),
+        trust_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def open_saved_model(
+    connection: "Connection",
+    study: str | None,
+    path: Path | None,
+    features: str | None,
+    trust: tuple[str, ...],
+) -> tuple["Study", "Model"]:
+    from atrisk._models.model import load_model
+    from atrisk._models.saving import default_path
+
+    model = load_model(
+        path or default_path(connection.project.directory, study_name(connection, study)), trust
+    )
+    return connection.study(study or model.card.study, features), model
 
 
 def names_a_file(argument: str) -> bool:

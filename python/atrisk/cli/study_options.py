@@ -34,7 +34,10 @@ _OPTIONS = [
     _column("--event", "The event's date, empty if it has not happened; or yes/no, or a status."),
     click.option("--as-of", type=LastDay(), metavar="DATE", help="The last day fully covered."),
     click.option("--unit", type=unit_choice, default="day", help="Of the horizon and of any durations."),
-    _column("--end", "With a yes/no --event: the date of the event, or when the row was last seen."),
+    _column(
+        "--end",
+        "With a yes/no --event: the date of the event, or when last seen. With --start: the last day.",
+    ),
     _column("--duration", "For a table with no dates: the time to the event, or to when it was last seen."),
     _column("--followup", "With --duration: the time from the start to the export."),
     click.option(
@@ -49,6 +52,33 @@ _OPTIONS = [
     _column("--dropout", "When a row was lost from view."),
     _column("--entry", "When observation began, if later than the start."),
     _column("--subject", "Who a row belongs to, if one subject can have several."),
+    _column("--ends", "The end of a term that is known from the start, such as a loan's maturity."),
+    click.option(
+        "--confirmed-after", metavar="INTERVAL", help="How late exits are known, such as '30 days'."
+    ),
+    _column("--count", "How many identical subjects a row stands for."),
+    _column("--start", "For periods of cover, with --id and --end: each one's first day."),
+    click.option(
+        "--grace",
+        metavar="INTERVAL",
+        help="With --start: the longest gap that is no lapse.  [default: 1 day]",
+    ),
+    _column("--period", "For a panel, with --id and --event: the last day of each row's period."),
+    click.option(
+        "--event-from", type=float, metavar="N", help="With --period: the event is an --event of N or more."
+    ),
+    click.option(
+        "--cure-after",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="With --period: start again after N clean rows.",
+    ),
+    _column("--at", "For a log of activity, with --id and --inactive-for: when each row happened."),
+    click.option(
+        "--inactive-for",
+        metavar="INTERVAL",
+        help="With --at: the silence that is the event, such as '90 days'.",
+    ),
     _column("--keep", "A column to group by. Repeatable.", multiple=True),
     _column("--feature", "A column known at the start, for models to learn from. Repeatable.", multiple=True),
     click.option("--timezone", default="UTC", metavar="NAME", help="Where the study's days begin and end."),

@@ -71,6 +71,9 @@ def test_by_local_path_every_macro_works_as_a_view(consumer):
             warehouse.dbt("run", "--select", "monthly")
         assert set(warehouse.studies()) == {
             "activity",
+            "covered",
+            "observed",
+            "pieces",
             "churn",
             "durations",
             "earlier",

@@ -13,9 +13,11 @@ def test_the_default_models_are_close_to_the_truth(warehouse):
     assert (found["mean absolute error"] <= [0.005, 0.03, 0.03]).all()
 
 
-def test_boosting_beats_the_linear_hazard_on_a_non_linear_truth(warehouse):
-    linear, boosted = errors(warehouse, "non_linear", 1, 2000, ["hazard", "hazard, boosted"]).iloc[:, 0]
-    assert boosted < linear / 2
+def test_trees_beat_the_linear_hazard_on_a_non_linear_truth(warehouse):
+    linear, *others = errors(
+        warehouse, "non_linear", 1, 2000, ["hazard, linear", "hazard, boosted", "hazard"]
+    ).iloc[:, 0]
+    assert max(others) < linear / 2
 
 
 @pytest.mark.parametrize("scenario", ["competing", "dropout"])

@@ -6,6 +6,7 @@ import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
 from atrisk._models.backtest import candidates, run_backtest
+from atrisk._models.fitting import CONSTRUCTIONS
 from atrisk._models.splits import split_by_subject, splits_in_time
 from atrisk._models.training_data import is_landmarks
 from atrisk._tables import StudyTables
@@ -64,14 +65,16 @@ def test_a_split_date_is_taken_as_given_and_judged(lab, customers):
 
 
 def test_nothing_after_the_split_date_changes_the_tested_models(lab, customers):
-    before = backtest(churn(lab, customers), estimators=["linear", "boosted"])
+    before = backtest(churn(lab, customers), constructions=CONSTRUCTIONS, estimators=["auto", "boosted"])
     date = datetime.date.fromisoformat(before.split_dates[0])
     changed = customers.copy()
     later_spell = changed["signed_up_on"] > date
     open_at_split = ~later_spell & (changed["churned_on"].fillna(datetime.date.max) > date)
     changed.loc[open_at_split, "churned_on"] = date + datetime.timedelta(1)
     changed.loc[later_spell, ["seats", "plan"]] = 1000, "enterprise"
-    after = backtest(churn(lab, changed.iloc[::-1]), estimators=["linear", "boosted"])
+    after = backtest(
+        churn(lab, changed.iloc[::-1]), constructions=CONSTRUCTIONS, estimators=["auto", "boosted"]
+    )
 
     assert after.split_dates == before.split_dates
     assert len(before.tested[0]) == 6
@@ -131,7 +134,7 @@ def test_kept_columns_with_a_landmarks_names_do_not_make_a_study_landmarks(lab, 
 
 def test_a_candidate_that_cannot_be_fitted_is_reported_and_the_rest_go_on(study_of, mixed_rows):
     study = study_of(mixed_rows.drop(columns="followup"))
-    result = backtest(study)
+    result = backtest(study, constructions=CONSTRUCTIONS)
     assert result.evaluation["model"].tolist() == ["hazard", "ipcw"]
     assert result.notes[1].startswith("Not tested: fixed_horizon. study has no `followup`")
     with pytest.raises(AtriskError, match=r"No candidate could be fitted.*sample_weight"):

@@ -11,7 +11,6 @@ import pytest
 
 import atrisk
 from atrisk._models.model import Model
-from atrisk._scoring import run as scoring
 from atrisk.checks import UnsafeTraining
 from atrisk.cli.main import run
 from atrisk.errors import AtriskError, AtriskWarning
@@ -125,7 +124,7 @@ def test_landmarks_are_scored_with_that_days_features_and_a_rerun_replaces_its_d
     assert sorted(first["subject_id"][first["scored_on"] == "2025-12-31"]) == at_risk.tolist()
     assert quarterly.monitor()["status"].tolist() == ["evaluated", "not yet known"]
 
-    monkeypatch.setattr(scoring, "BATCH_ROWS", 97)
+    monkeypatch.setattr("atrisk._scoring.open_spells.BATCH_ROWS", 97)
     quarterly.score(model)
     pd.testing.assert_frame_equal(stored(connection, "quarterly_scores"), first, rtol=1e-12)
 
@@ -139,7 +138,7 @@ def test_an_interrupted_run_leaves_the_table_as_it_was(connection, quarterly, mo
         if step == "Scored 200 spells":
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(scoring, "BATCH_ROWS", 100)
+    monkeypatch.setattr("atrisk._scoring.open_spells.BATCH_ROWS", 100)
     monkeypatch.setattr(Model, "predict", lambda self, frame, *_, **__: np.zeros(len(frame)))
     with pytest.raises(KeyboardInterrupt):
         quarterly.score(model, on_step=interrupt)

@@ -194,7 +194,8 @@ def test_bad_arguments_name_the_remedy(arguments, message):
 
 
 @pytest.mark.parametrize(
-    ("horizon", "estimator", "width"), [(365, "linear", 1), (1.5, "linear", 0.75), (90, "boosted", 6)]
+    ("horizon", "estimator", "width"),
+    [(365, "linear", 1), (1.5, "linear", 0.75), (90, LogisticRegression(), 6)],
 )
 def test_a_period_ends_on_the_horizon(horizon, estimator, width):
     assert Recipe("hazard", horizon, estimator).period_width == width

@@ -5,7 +5,9 @@ from sklearn.linear_model import LogisticRegression
 
 from atrisk._models import cloglog
 from atrisk._models.cloglog import RIDGE, fit_cloglog
-from atrisk._models.hazard import HazardCurve, LinearHazard, Periods
+from atrisk._models.hazard import BuiltInHazard, HazardCurve
+from atrisk._models.hazard_fitting import fit_hazard_curve
+from atrisk._models.periods import Periods
 from atrisk._models.spans import Spans
 
 
@@ -16,6 +18,7 @@ def spans_of(last, ended, first=None, last_weight=None):
         np.array(last),
         ones * 1.0 if last_weight is None else np.array(last_weight),
         np.array(ended, dtype=bool),
+        ones * 1.0,
     )
 
 
@@ -27,14 +30,14 @@ def random_spans(seed, n, periods):
     event = first - 1 + rng.exponential(4 * np.exp(-matrix @ [0.7, -0.4, 0]))
     censored = np.minimum(first - 1 + rng.exponential(8, n), periods)
     ended, last = event <= censored, np.ceil(np.minimum(event, censored)).astype(int)
-    return matrix, Spans(first, last, np.where(ended, 1, censored - last + 1), ended)
+    return matrix, Spans(first, last, np.where(ended, 1, censored - last + 1), ended, np.ones(n))
 
 
 def curve(spans_by_cause, periods, matrix=None, estimator="linear"):
     n = len(spans_by_cause[0])
     matrix = np.empty((n, 0)) if matrix is None else matrix
-    fitted = HazardCurve.fit(estimator, matrix, spans_by_cause, np.arange(n), Periods(periods, 1.0, periods))
-    return fitted.risk(matrix, np.arange(1, periods + 1), np.zeros(n))
+    fitted = fit_hazard_curve(estimator, matrix, spans_by_cause, np.arange(n), Periods(periods, 1.0, periods))
+    return fitted.chances(matrix, np.zeros(n), np.tile(np.arange(1.0, periods + 1), (n, 1))).risk
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -98,9 +101,9 @@ def test_an_extreme_outlier_does_not_stop_convergence():
     assert fit_cloglog(matrix, spans, 5).coef[:2] == pytest.approx([0.7, -0.4], abs=0.1)
 
 
-@pytest.mark.parametrize("other_causes", [[], [[LinearHazard(np.zeros(3), np.empty(0))]]])
+@pytest.mark.parametrize("other_causes", [[], [[BuiltInHazard(np.zeros(3), np.empty(0))]]])
 def test_risk_after_survival_uses_the_part_of_each_period_that_lies_ahead(other_causes):
-    parts = [LinearHazard(np.array(baseline), np.empty(0)) for baseline in ([0.1, 0.2, 0], [0, 0, 0.4])]
+    parts = [BuiltInHazard(np.array(baseline), np.empty(0)) for baseline in ([0.1, 0.2, 0], [0, 0, 0.4])]
     fitted = HazardCurve([parts, *other_causes], width=2.0)
-    risks = fitted.risk(np.empty((2, 0)), np.array([3.0]), np.array([0.0, 1.5]))
+    risks = fitted.chances(np.empty((2, 0)), np.array([0.0, 1.5]), np.array([[3.0], [4.5]])).risk
     assert risks[:, 0] == pytest.approx(1 - np.exp([-(0.1 + 0.1), -(0.025 + 0.2 + 0.1)]))

@@ -154,3 +154,26 @@ save(list(
   logrank_clustered = c(by_group$rscore),
   competing_curves = list(survival = c(states[, , 1]), incidence = c(states[, , 2]))
 ), "stacked")
+
+# A change counts from the day after its own, so one on the day of the exit never does. One on day 0 counts from the
+# start. Everybody enters at -1, so that a death on day 0 counts, as it does with no start time.
+time_varying <- function(rows, changes, covariates) {
+  changes$day[changes$day == 0] <- -1
+  pieces <- tmerge(rows[c("subject_id", covariates)], rows, subject_id, tstart = 0 * duration - 1, tstop = duration, died = event(duration, status == 1))
+  pieces <- tmerge(pieces, changes, subject_id, level = tdc(day, level, 0))
+  fit <- coxph(reformulate(c("level", covariates), "Surv(tstart, tstop, died)"), pieces, control = exact)
+  list(coef = unname(coef(fit)), se = unname(sqrt(diag(vcov(fit)))))
+}
+
+# These two sets come with R's survival.
+hearts <- with(jasa, data.frame(subject_id = seq_along(age), duration = as.numeric(fu.date - accept.dt), status = fustat, age = round(age, 4), surgery, day = as.numeric(tx.date - accept.dt), level = 1))
+livers <- with(pbcseq, data.frame(subject_id = id, duration = futime, status = as.numeric(status == 2), age = round(age, 4), day, level = bili))
+save(list(
+  ties = time_varying(read("ties"), read("changes"), "x"),
+  jasa = time_varying(hearts, subset(hearts, !is.na(day)), c("age", "surgery")),
+  pbcseq = time_varying(subset(livers, day == 0), livers, "age")
+), "time_varying")
+
+# Subjects differ in their value, and the errors are the infinitesimal jackknife's.
+valued <- survfit(Surv(duration, status) ~ 1, read("ties"), weights = 1.5 + z + abs(x), robust = TRUE)
+save(with(summary(valued, times = c(6, 12, 24)), list(survival = surv, std_err = std.err)), "valued")

@@ -37,3 +37,7 @@ stacked <- do.call(rbind, lapply(c(0, 4, 8), function(landmark) {
 }))
 stacked$subject_id <- seq_len(nrow(stacked))
 save(stacked, "stacked")
+
+# A covariate of `ties` that changes, also on day 0, on the day of the exit and after it.
+changes <- unique(data.frame(subject_id = sample(300, 900, replace = TRUE), day = sample(0:25, 900, replace = TRUE)))
+save(cbind(changes, level = round(rnorm(nrow(changes)), 1)), "changes")

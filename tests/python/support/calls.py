@@ -17,6 +17,10 @@ CALLS = {
     "durations": f"spells_from_durations({PEOPLE}, 'id', 'id', 'churned is not null')",
     "events": f"spells_from_events({PEOPLE}, {PEOPLE}, 'id', 'plan', 'joined', 'churned', '2024-12-31')",
     "activity": f"spells_from_activity({PEOPLE}, 'plan', 'joined', '90 days', '2024-12-31')",
+    "covered": f"spells_from_periods({PEOPLE}, 'plan', 'joined', 'churned', '2024-12-31',"
+    " competing={'a': 'risk > 1'})",
+    "observed": f"spells_from_panel({PEOPLE}, 'plan', 'joined', 'risk > 0.6', '2024-12-31', cure_after=1)",
+    "pieces": f"episodes({STUDY}, '6 months', {PEOPLE}, 'id', 'churned')",
     "monthly": "landmarks(ref('fleeting'), '1 month', '2023-01-31')",
     "earlier": f"rewind({STUDY}, '2023-12-31')",
     "labels": f"labels({STUDY}, 12)",

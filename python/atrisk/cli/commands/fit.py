@@ -14,8 +14,10 @@ from atrisk.cli.options import (
     features_option,
     horizon_option,
     json_option,
+    open_saved_model,
     project_options,
     study_name,
+    trust_option,
 )
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from atrisk._models.model import Model
     from atrisk._study import Study
 
-_TABLES = ("evaluation", "by_split", "comparison", "importance")
+_TABLES = ("evaluation", "by_split", "by_horizon", "comparison", "importance")
 _FEATURES_SHOWN = 15
 
 
@@ -36,15 +38,21 @@ _FEATURES_SHOWN = 15
     "constructions",
     type=click.Choice(["hazard", "fixed_horizon", "ipcw"]),
     multiple=True,
-    help="Try only this one. May be repeated.",
+    help="Try this one, and not the hazard. May be repeated.",
 )
 @click.option(
     "--estimator",
     "estimators",
-    type=click.Choice(["linear", "boosted"]),
+    type=click.Choice(["auto", "linear", "boosted"]),
     multiple=True,
-    help="Try only this one.",
+    help="Try this one, and not auto and linear. May be repeated.",
 )
+@click.option(
+    "--recipe",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A saved model, to fit again with its own settings and estimator.",
+)
+@trust_option
 @click.option("--splits", type=click.IntRange(min=1), default=1, help="The number of rolling splits.")
 @click.option(
     "--split-date", metavar="DATE", multiple=True, help="The last day of training. May be repeated."
@@ -75,6 +83,8 @@ _FEATURES_SHOWN = 15
 def command(
     study_given: str | None,
     features: str | None,
+    recipe: Path | None,
+    trust: tuple[str, ...],
     splits: int,
     split_date: tuple[str, ...],
     sample: float | None,
@@ -96,7 +106,11 @@ def command(
     from atrisk.cli.output import print_json, progress
 
     with progress("Opening the project") as step, project.connect() as connection:
-        study = connection.study(study_name(connection, study_given), features)
+        if recipe:
+            study, model = open_saved_model(connection, study_given, recipe, features, trust)
+            study, choices = study.with_features_of(model), _choices_of(model, choices)
+        else:
+            study = connection.study(study_name(connection, study_given), features)
         result = (
             study.backtest(**choices, splits=splits, split_date=split_date, sample=sample, on_step=step)
             if backtest
@@ -141,7 +155,24 @@ def _fit_first(study: Study, choices: dict[str, Any], sample: float | None) -> M
     from atrisk._models.backtest import candidates, ready_to_score
 
     first = candidates(**choices | {"horizon": study.horizon_or_default(choices["horizon"])})[0]
-    return study.fit(**vars(ready_to_score(study.sampled(sample), first)), sample=sample)
+    settings = vars(ready_to_score(study.sampled(sample), first)).copy()
+    return study.fit(name=settings.pop("given_name"), **settings, sample=sample)
+
+
+def _choices_of(model: Model, given: dict[str, Any]) -> dict[str, Any]:
+    """A horizon or a curve's end on the command line still counts."""
+    card = model.card
+    recipe = model.recipe or {"estimator": card.estimator, "censoring": given["censoring"], "width": None}
+    if given["constructions"] or given["estimators"]:
+        raise click.UsageError("--recipe gives the construction and the estimator. Leave those options out.")
+    estimator = recipe["estimator"]
+    return given | {
+        "horizon": given["horizon"] or card.horizon,
+        "constructions": [card.construction],
+        "estimators": {card.given_name: estimator} if card.given_name else [estimator],
+        "censoring": recipe["censoring"],
+        "width": recipe["width"],
+    }
 
 
 def _print_backtest(result: Backtest) -> None:
@@ -159,6 +190,12 @@ def _print_backtest(result: Backtest) -> None:
     if len(result.split_dates) > 1:
         by_split = result.by_split.pivot(index="model", columns="split", values="brier")
         print_table(by_split.reset_index(), "Brier score by split", digits=4)
+    if result.by_horizon["horizon"].nunique() > 1:
+        by_horizon = result.by_horizon.pivot(index="model", columns="horizon", values="ipa")
+        print_table(
+            by_horizon.rename(columns="{:g}".format).reset_index(),
+            "Skill over the null model (IPA), by horizon",
+        )
     differences = ["reference", "model", "brier_difference", "brier_difference_se"]
     print_table(
         result.comparison.sort_values(["reference", "brier_difference"])[differences],

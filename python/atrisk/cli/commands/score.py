@@ -5,34 +5,36 @@ from pathlib import Path
 
 import click
 
-from atrisk.cli.options import ProjectOptions, json_option, project_options, study_name
+from atrisk.cli.options import ProjectOptions, json_option, model_options, open_saved_model, project_options
 
 
 @click.command()
 @click.argument("study_given", metavar="[STUDY]", required=False)
 @click.option(
-    "--model",
-    "model_path",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The model's file. By default, saved_models/STUDY.skops in the project.",
-)
-@click.option("--features", help="The feature model. By default, the one that the model was trained on.")
-@click.option(
     "--horizon",
-    type=click.FloatRange(min=0, min_open=True),
-    help="In the study's unit. By default, the model's.",
+    metavar="N|lifetime",
+    help="In the study's unit, or to the end of each term. By default, the model's.",
 )
 @click.option("--as-of", metavar="DATE", help="Score on an earlier day than the study's as_of.")
 @click.option("--name", help="Store the scores as a challenger of this name, beside the main model's.")
-@click.option("--force", is_flag=True, help="Score even if a feature looks broken.")
-@click.option("--trust", metavar="TYPE", multiple=True, help="Allow this type in the model's file.")
+@click.option(
+    "--reasons", type=click.IntRange(0, 10), default=0, help="Store the features that raise each risk most."
+)
+@click.option(
+    "--extrapolate",
+    is_flag=True,
+    help="Score spells that are too old for the model's curve from the study's tail.",
+)
+@model_options
 @project_options()
 @json_option
 def command(
     study_given: str | None,
     model_path: Path | None,
     features: str | None,
-    horizon: float | None,
+    horizon: str | None,
+    reasons: int,
+    extrapolate: bool,
     as_of: str | None,
     name: str | None,
     force: bool,
@@ -45,15 +47,14 @@ def command(
     A second run replaces only the rows of its own date, horizon and --name.
     Exits 1 if a feature looks broken.
     """
-    from atrisk._models.model import load_model
-    from atrisk._models.saving import default_path
     from atrisk.cli.output import print_json, progress
 
+    time = horizon if horizon in (None, "lifetime") else click.FLOAT(horizon)
     with progress("Opening the project") as step, project.connect() as connection:
-        home = connection.project.directory
-        model = load_model(model_path or default_path(home, study_name(connection, study_given)), trust)
-        study = connection.study(study_given or model.card.study, features)
-        run = study.score(model, horizon, as_of, step, name=name, force=force)
+        study, model = open_saved_model(connection, study_given, model_path, features, trust)
+        run = study.score(
+            model, time, as_of, step, name=name, force=force, reasons=reasons, extrapolate=extrapolate
+        )
 
     if as_json:
         print_json(dataclasses.asdict(run))

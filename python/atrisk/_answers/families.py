@@ -1,0 +1,111 @@
+"""Parametric survival curves, fitted to the steps of a Kaplan-Meier curve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import optimize, special
+
+DRAWS = 400
+_CANDIDATES = 4000
+# A wide normal prior on each parameter keeps one that the data cannot pin down finite.
+_PRIOR_SD = 4.0
+
+
+@dataclass(frozen=True)
+class Steps:
+    """`exits` of the `at_risk` left between `start` and `end`."""
+
+    start: np.ndarray
+    end: np.ndarray
+    exits: np.ndarray
+    at_risk: np.ndarray
+
+    def __getitem__(self, kept: np.ndarray) -> Steps:
+        return Steps(self.start[kept], self.end[kept], self.exits[kept], self.at_risk[kept])
+
+
+def _beta_geometric(
+    time: np.ndarray, span: float, log_size: np.ndarray, log_spread: np.ndarray
+) -> np.ndarray:
+    """Each subject has a constant hazard, and the risky ones leave first (Fader and Hardie, 2007)."""
+    a, b = np.exp(log_size + log_spread), span * np.exp(log_spread)
+    return special.betaln(a, b) - special.betaln(a, b + time)
+
+
+def _weibull(time: np.ndarray, span: float, log_size: np.ndarray, log_shape: np.ndarray) -> np.ndarray:
+    return np.exp(log_size) * (time / span) ** np.exp(log_shape)
+
+
+def _log_logistic(time: np.ndarray, span: float, log_size: np.ndarray, log_shape: np.ndarray) -> np.ndarray:
+    return np.log1p(_weibull(time, span, log_size, log_shape))
+
+
+def _cure(
+    time: np.ndarray, span: float, log_size: np.ndarray, log_shape: np.ndarray, log_odds: np.ndarray
+) -> np.ndarray:
+    """A share never leaves, and the rest follow a Weibull curve."""
+    return np.logaddexp(0, log_odds) - np.logaddexp(log_odds, -_weibull(time, span, log_size, log_shape))
+
+
+#: Each family's cumulative hazard, and its number of parameters.
+FAMILIES: dict[str, tuple[Callable[..., np.ndarray], int]] = {
+    "beta-geometric": (_beta_geometric, 2),
+    "weibull": (_weibull, 2),
+    "log-logistic": (_log_logistic, 2),
+    "cure": (_cure, 3),
+}
+
+
+class FittedFamily:
+    """The likeliest parameters of one family, and draws of plausible ones."""
+
+    def __init__(self, name: str, steps: Steps) -> None:
+        self.name, self._steps, self._span = name, steps, float(steps.end[-1])
+        self._hazard, size = FAMILIES[name]
+        level = np.log(np.sum(steps.exits / steps.at_risk))
+        starts = ([level + more, 0, 0][:size] for more in (0, 1))
+        fits = (
+            optimize.minimize(lambda point: self._cost(point[None])[0], start, method="Nelder-Mead")
+            for start in starts
+        )
+        self._best = min(fits, key=lambda fit: fit.fun).x
+        self._draws = self._plausible()
+
+    def between(self, start: float, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The hazard that accumulates from `start` to each of `ends`: the estimate, and draws by ends."""
+        totals = self._cumulative(np.vstack([self._best, self._draws]), np.r_[start, ends])
+        added = np.nan_to_num(totals[:, 1:] - totals[:, :1], nan=np.inf).clip(0, 700)
+        return added[0], added[1:]
+
+    def _cumulative(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return self._hazard(times, self._span, *points.clip(-15, 15).T[:, :, None])
+
+    def _cost(self, points: np.ndarray) -> np.ndarray:
+        steps = self._steps
+        with np.errstate(all="ignore"):
+            added = np.maximum(
+                self._cumulative(points, steps.end) - self._cumulative(points, steps.start), 1e-300
+            )
+            cost = added @ (steps.at_risk - steps.exits) - np.log(-np.expm1(-added)) @ steps.exits
+        return np.nan_to_num(cost, nan=1e300, posinf=1e300) + (points**2).sum(axis=1) / (2 * _PRIOR_SD**2)
+
+    def _plausible(self) -> np.ndarray:
+        """Draws from a wide normal curve around the best fit, resampled by their likelihood."""
+        size, random, step = len(self._best), np.random.default_rng(0), 1e-3
+        moves = step * np.eye(size)
+
+        def corner(first: int, second: int) -> np.ndarray:
+            return self._cost((self._best + first * moves[:, None] + second * moves).reshape(-1, size))
+
+        curvature = (corner(1, 1) - corner(1, -1) - corner(-1, 1) + corner(-1, -1)).reshape(size, size) / (
+            4 * step**2
+        )
+        sizes, axes = np.linalg.eigh(np.nan_to_num(curvature))
+        noise = random.normal(size=(_CANDIDATES, size))
+        points = self._best + 1.5 * noise @ (axes / np.sqrt(np.maximum(sizes, _PRIOR_SD**-2))).T
+        chances = special.softmax((noise**2).sum(axis=1) / 2 - self._cost(points))
+        return points[random.choice(_CANDIDATES, DRAWS, p=chances)]
