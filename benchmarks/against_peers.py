@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
 from contest import beside_peer, whole_command
 from feature_contests import SHAPES, feature_contests, whole_job_contest
 from measure import Measured, measure, print_table
@@ -125,8 +126,16 @@ def _spell_contests(shape: str, contests: dict[str, Contest]) -> Iterator[dict[s
 
 def _time_varying_cox(size: int = 300_000) -> dict[str, Any]:
     rows = time_to_event.make_episodes(size)
-    study = atrisk.spells_from_durations(rows, duration="stop", event="event", entry="start", keep=FEATURES)
-    run = measure(lambda: study.cox(FEATURES).summary.coef, 6)
+    first_day = pd.Timestamp("2020-01-01")
+    dated = rows.assign(**{name: first_day + pd.to_timedelta(rows[name], "D") for name in ("start", "stop")})
+    last = dated.drop_duplicates("subject", keep="last").assign(began=first_day)
+    whole = atrisk.spells(last, "subject", "began", "case when event then stop end", "2022-06-19")
+    source = atrisk.event_features(dated, "now", "subject", "start", last=FEATURES)
+    study, covariates = (
+        whole.episodes("180 days").features_as_of([source]),
+        [f"now_last_{x}" for x in FEATURES],
+    )
+    run = measure(lambda: study.cox(covariates).summary.coef, 6)
     with tempfile.NamedTemporaryFile() as file:
         rows.to_parquet(file.name)
         function = "time_to_event.varying_cox_with_lifelines"

@@ -45,7 +45,7 @@ def draw(name, seed):
     }
 
 
-def main(draws=200, first_seed=1000):
+def main(draws=60, first_seed=1000):
     rows = pd.DataFrame(draw(name, int(first_seed) + seed) for name in TAILS for seed in range(int(draws)))
     print(rows.groupby("tail", sort=False).mean().round(3).to_string())
 

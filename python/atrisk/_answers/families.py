@@ -50,6 +50,16 @@ def _cure(
     return np.logaddexp(0, log_odds) - np.logaddexp(log_odds, -_weibull(time, span, log_size, log_shape))
 
 
+def _level(time: np.ndarray, span: float, log_size: np.ndarray) -> np.ndarray:
+    return np.exp(log_size) * time / span
+
+
+def _trend(time: np.ndarray, span: float, log_size: np.ndarray, growth: np.ndarray) -> np.ndarray:
+    """The hazard grows or falls at a constant rate (Gompertz)."""
+    since = time / span - 1
+    return np.exp(log_size) * since * special.exprel(growth * since)
+
+
 #: Each family's cumulative hazard, and its number of parameters.
 FAMILIES: dict[str, tuple[Callable[..., np.ndarray], int]] = {
     "beta-geometric": (_beta_geometric, 2),
@@ -57,6 +67,8 @@ FAMILIES: dict[str, tuple[Callable[..., np.ndarray], int]] = {
     "log-logistic": (_log_logistic, 2),
     "cure": (_cure, 3),
 }
+#: The latest hazard stays as it is, or keeps its trend. These only widen the limits.
+CARRIED_ON: dict[str, tuple[Callable[..., np.ndarray], int]] = {"level": (_level, 1), "trend": (_trend, 2)}
 
 
 class FittedFamily:
@@ -64,8 +76,8 @@ class FittedFamily:
 
     def __init__(self, name: str, steps: Steps) -> None:
         self.name, self._steps, self._span = name, steps, float(steps.end[-1])
-        self._hazard, size = FAMILIES[name]
-        level = np.log(np.sum(steps.exits / steps.at_risk))
+        self._hazard, size = (FAMILIES | CARRIED_ON)[name]
+        level = np.log(np.sum(steps.exits / steps.at_risk) + 1e-9)
         starts = ([level + more, 0, 0][:size] for more in (0, 1))
         fits = (
             optimize.minimize(lambda point: self._cost(point[None])[0], start, method="Nelder-Mead")

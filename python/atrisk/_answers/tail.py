@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from atrisk._answers.families import DRAWS, FAMILIES, FittedFamily, Steps
+from atrisk._answers.families import CARRIED_ON, DRAWS, FAMILIES, FittedFamily, Steps
 
 _FEWEST_EXITS = 10
 _FEWEST_TIMES = 3
@@ -16,6 +16,8 @@ _MOST_STEPS = 60
 _EARLY = 2 / 3
 _FAILING_FACTOR = 1.15
 _FAILING_ERRORS = 3.5
+# The latest hazard is that after this share of the follow-up.
+_LATE = 1 / 3
 # No family may be the true one. At twice the follow-up, the log of the tail's hazard gets this further error.
 _UNKNOWN_SHAPE = 0.15
 
@@ -94,24 +96,21 @@ class Tail:
         return _UNKNOWN_SHAPE * np.sqrt(np.log2(times / self.anchor))
 
     def _beyond(self, times: np.ndarray) -> np.ndarray:
-        """The limits take in those of every family."""
+        """The limits take in those of every family, and of the latest hazard carried on."""
         anchor, noise = self.curve.iloc[-1], np.random.default_rng(1).normal(size=(2, DRAWS, 1))
         spent = -np.log(anchor["survival"])
         drawn_spent = spent * np.exp(
             noise[0] * np.nan_to_num(anchor["std_err"]) / (anchor["survival"] * spent)
         )
-        estimates, limits = [], []
-        for family in self.families:
-            added, drawn = family.between(self.anchor, times)
-            estimates.append(np.exp(-spent - added))
-            limits.append(
-                np.quantile(
-                    np.exp(-drawn_spent - drawn * np.exp(noise[1] * self._shape_error(times))),
-                    [0.025, 0.975],
-                    axis=0,
-                )
-            )
-        return np.c_[np.mean(estimates, axis=0), np.min(limits, axis=(0, 1)), np.max(limits, axis=(0, 1))]
+        fitted = [family.between(self.anchor, times) for family in self.families]
+        late = self._steps[self._steps.end > _LATE * self.anchor]
+        draws = [
+            *(drawn * np.exp(noise[1] * self._shape_error(times)) for _, drawn in fitted),
+            *(FittedFamily(name, late).between(self.anchor, times)[1] for name in CARRIED_ON),
+        ]
+        limits = np.quantile(np.exp(-drawn_spent - np.array(draws)), [0.025, 0.975], axis=1)
+        estimate = np.mean([np.exp(-spent - added) for added, _ in fitted], axis=0)
+        return np.c_[estimate, limits[0].min(axis=0), limits[1].max(axis=0)]
 
     @cached_property
     def _steps(self) -> Steps:

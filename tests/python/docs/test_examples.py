@@ -19,6 +19,10 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GIVEN_MODELS = {
     "customers": "select * from 'customers.parquet'",
     "orders": "select * from 'orders.parquet'",
+    "bills": "select customer_id, signed_up_at as starts_on, "
+    "churned_at as ends_on from {{ ref('customers') }}",
+    "loan_months": """select customer_id as loan_id, last_day(signed_up_at) as month_end,
+        signed_up_at as funded_on, 5 * seats as days_past_due from {{ ref('customers') }}""",
     "plans_snapshot": """select customer_id, plan as tier, signed_up_at as dbt_valid_from,
         cast(null as date) as dbt_valid_to from {{ ref('customers') }}""",
     "churn_features": "{{ atrisk.features_as_of(ref('churn'), keep=['plan', 'region', 'seats']) }}",

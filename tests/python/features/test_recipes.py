@@ -1,6 +1,7 @@
 """The SQL of docs/recipes.md, on tables small enough to work by hand."""
 
 import io
+import re
 from functools import partial
 
 import jinja2
@@ -13,13 +14,20 @@ pytestmark = pytest.mark.engines
 
 # For each recipe: its table, then (spell_id, label_status) in order of spell and horizon.
 CASES = {
-    "subscription_churn": (
-        """subscription_id,started_on,cancelled_on,migrated_on
-        1,2024-01-31,2025-01-31,
-        2,2024-01-31,2025-02-01,
-        3,2024-06-01,,2024-09-01
-        4,2025-01-01,2025-02-01,""",
-        [(1, "event"), (2, "event_free"), (3, "dropout"), (4, "immature")],
+    # Account 1 pauses for 20 days. Account 2 lapses and is won back. Account 3's year is not yet confirmed.
+    "billing_periods": (
+        """account_id,starts_on,ends_on
+        1,2024-01-01,2024-06-30
+        1,2024-07-20,2025-07-19
+        2,2024-01-01,2024-03-31
+        2,2024-06-01,
+        3,2024-12-15,2025-01-14""",
+        [
+            ("1@2024-01-01", "event_free"),
+            ("2@2024-01-01", "event"),
+            ("2@2024-06-01", "event_free"),
+            ("3@2024-12-15", "immature"),
+        ],
     ),
     # Customer 1 lapses on June 13 and returns on November 1.
     # Customer 2 buys on a gap's last day, then lapses on September 27.
@@ -35,14 +43,6 @@ CASES = {
             ("2@2025-03-31@2025-03-31", "event_free"),
             ("2@2025-03-31@2025-06-30", "event"),
         ],
-    ),
-    "loan_default": (
-        """loan_id,borrower_id,funded_on,defaulted_on,prepaid_on,bought_on
-        1,1,2023-01-10,2024-05-01,,
-        2,1,2023-01-10,,2023-08-01,
-        3,2,2023-01-10,2025-01-11,,
-        4,3,2023-01-10,2024-05-01,,2023-06-01""",
-        [(1, "event"), (2, "competing"), (3, "event_free"), (4, "late_entry")],
     ),
     "readmission": (
         """stay_id,patient_id,admitted_at,discharged_at,planned,died_on
@@ -91,25 +91,63 @@ def recipes(code_blocks):
 
 
 @pytest.fixture
-def labels_of(lab, warehouse, recipes):
-    def run(name):
-        rows = pd.read_csv(io.StringIO(CASES[name][0]), skipinitialspace=True)
-        table = lab.table(rows)
-        macros = ["spells", "spells_from_activity", "spells_from_events", "landmarks", "labels"]
-        sql = jinja2.Template(recipes[name]).render(
-            ref=lambda _: table, atrisk={macro: partial(warehouse.sql, macro) for macro in macros}
-        )
-        return warehouse.query(sql).sort_values(["spell_id", "horizon"])
+def rows_of(lab, warehouse, recipes):
+    def run(name, text):
+        table = lab.table(pd.read_csv(io.StringIO(text), skipinitialspace=True))
+        macros = {
+            macro: partial(warehouse.sql, macro) for macro in re.findall(r"atrisk\.(\w+)", recipes[name])
+        }
+        return warehouse.query(jinja2.Template(recipes[name]).render(ref=lambda _: table, atrisk=macros))
 
     return run
 
 
 def test_every_recipe_has_a_case(recipes):
-    assert list(recipes) == list(CASES)
+    assert set(recipes) == {*CASES, "loan_panel", "experiment", "later_treatment", "start_stop"}
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_recipe(labels_of, name):
-    rows, expected = labels_of(name), CASES[name][1]
+def test_labels(rows_of, name):
+    text, expected = CASES[name]
+    rows = rows_of(name, text).sort_values(["spell_id", "horizon"])
     assert list(zip(rows.spell_id, rows.label_status, strict=True)) == expected
     assert_close(rows.label, [{"event": 1, "event_free": 0, "competing": 0}.get(s) for _, s in expected])
+
+
+def test_a_term_structure(rows_of):
+    """Of five loans, one defaults and one prepays in month 1, one is sold, and one defaults in month 3."""
+    states = ["90,5", "0,0", "0,5", "30,5 60,5 90,5", "0,5 0,4 0,3"]
+    lines = [
+        f"{loan},2025-09-30,2027-09-30,{month_end},{state}"
+        for loan, own in enumerate(states)
+        for month_end, state in zip(["2025-10-31", "2025-11-30", "2025-12-31"], own.split(), strict=False)
+    ]
+    header = "loan_id,funded_on,matures_on,month_end,days_past_due,balance"
+    rows = rows_of("loan_panel", "\n".join([header, *lines])).sort_values("month")
+    assert_close(rows[["cumulative_pd", "marginal_pd"]].T, [[0.2, 0.2, 0.5], [0.2, 0, 0.3]])
+
+
+def test_an_experiment(rows_of):
+    text = """customer_id,arm,assigned_on,cancelled_on
+        1,control,2025-01-01,2025-01-11
+        2,control,2025-01-01,
+        3,offer,2025-03-01,2025-03-31
+        4,offer,2025-03-01,
+        5,offer,2025-03-01,2025-02-01"""
+    assert_close(rows_of("experiment", text).set_index("contrast").estimate["rmst_difference"], 60 - 50)
+
+
+def test_the_wait_for_a_treatment_is_untreated(rows_of):
+    text = """patient_id,listed_on,treated_on,died_on
+        1,2025-01-01,2025-01-11,2025-01-31
+        2,2025-01-01,,2025-01-06
+        3,2025-01-01,2025-01-01,2025-01-03"""
+    rows = rows_of("later_treatment", text).sort_values("spell_id")
+    assert_close(rows[["entry", "duration", "treated"]], [[0, 10, 0], [10, 30, 1], [0, 5, 0], [0, 2, 1]])
+
+
+def test_start_stop_rows_come_back_as_pieces(rows_of):
+    text = "patient_id,from_day,to_day,died,dose\n1,0,5,0,10\n1,5,9,1,20\n2,3,7,0,30"
+    rows = rows_of("start_stop", text).sort_values("spell_id")
+    assert_close(rows[["entry", "duration", "dose"]], [[0, 5, 10], [5, 9, 20], [3, 7, 30]])
+    assert rows.exit_type.tolist() == ["cut", "event", "dropout"]

@@ -134,3 +134,38 @@ def test_refusals(plan, row, options, message):
 @pytest.mark.parametrize("stem", ["Customers (2)", "2024", "{{ x }}'", "order", "%", "long name " * 9])
 def test_any_file_name_gives_a_valid_study_name(stem):
     assert Request(default_name(Path(stem)), "id", "event", 1, duration="t").name.endswith("_study")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "expected"),
+    [
+        (
+            "id,from,to\na,01/01/2024,10/01/2024\na,13/01/2024,20/01/2024\nb,01/01/2024,",
+            {"event": None, "start": "from", "end": "to", "grace": "5 days"},
+            {"a@2024-01-01": ("event", 19), "b@2024-01-01": ("administrative", 25)},
+        ),
+        (
+            "id,start,month,event\na,2023-11,2023-12,60\na,2023-11,2024-01,90\nb,2023-11,2023-12,0",
+            {"period": "month", "origin": "start", "event_from": 90, "unit": "month"},
+            {"a": ("event", 2), "b": ("dropout", 1)},
+        ),
+        (
+            "id,seen\na,2024-01-01\na,2024-01-04\nb,2024-01-29",
+            {"event": None, "at": "seen", "inactive_for": "7 days"},
+            {"a@2024-01-01": ("event", 10), "b@2024-01-29": ("administrative", 2)},
+        ),
+        (
+            "id,start,event,due,n\na,2024-01-01,2024-01-30,,3\nb,2024-01-01,2024-01-09,2024-01-05,2",
+            {"origin": "start", "ends": "due", "count": "n", "confirmed_after": "2 days"},
+            {"a": ("administrative", 28), "b": ("ended", 4)},
+        ),
+    ],
+    ids=["periods", "panel", "activity", "terms"],
+)
+def test_other_kinds_of_table(lab, plan, text, options, expected):
+    assert outcomes(lab, plan(text, as_of=date(2024, 1, 31), **options)) == expected
+
+
+def test_an_option_of_another_kind_of_table_is_refused(plan):
+    with pytest.raises(AtriskError, match="--grace has no meaning with --origin"):
+        plan("id,start,event", **DATED, grace="3 days")
