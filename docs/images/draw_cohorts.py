@@ -11,7 +11,7 @@ from atrisk._demo.results import cohorts
 from atrisk.report._marks import INK, MUTED
 
 with atrisk.connect(sys.argv[1] if len(sys.argv) > 1 else ".") as warehouse:
-    chart = simulation_chart(cohorts(warehouse, "simulation"))
+    chart = simulation_chart(cohorts(warehouse, "simulation")).chart
 
 title = alt.Title(
     "A censored label teaches a model that new customers are safe",

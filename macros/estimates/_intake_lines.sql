@@ -10,8 +10,11 @@
     ) %}
     {% set whole = atrisk._whole %}
     {% set span = say("%g" % horizon ~ " {}" ~ ("" if horizon == 1 else "s"), "unit") %}
-    {% set event, origin = atrisk._text(event_name or "the event"), atrisk._text(
-        origin_name or "the origin"
+    {% set event = atrisk._text(event_name or "the event") %}
+    {% set origin = (
+        atrisk._text(origin_name)
+        if origin_name
+        else "case when n_observed > 0 then 'a landmark' else 'the origin' end"
     ) %}
     {% set unknown = (
         "'Not known: ' || lower(coalesce(why_no_rate, 'Nobody was observed this long.'))"
@@ -34,7 +37,14 @@
     {% set competing %}
         case
             when n_competing = 0 then 'None was recorded.'
+            when n_observed > 0 then {{ say("{} were seen. They count as known not to have had {}.", whole("n_distinct_competing"), event) }}
             else {{ say("{} spells ended in one. They count as known not to have had {}.", whole("n_competing"), event) }}
+        end
+    {% endset %}
+    {% set at_risk %}
+        case
+            when n_observed > 0 then {{ say("{} subjects are observed at {} landmarks, of which {} are at risk at {}. {} was seen {} times.", whole("n_observed"), whole("n_usable"), whole("n_at_horizon"), span, atrisk._text((event_name or "the event")[:1] | upper ~ (event_name or "the event")[1:]), whole("n_distinct_event")) }}
+            else {{ say("{} at the start, {} enter later, and {} are at risk at {}. {} have had {}.", whole("n_usable - n_late"), whole("n_late"), whole("n_at_horizon"), span, whole("n_event"), event) }}
         end
     {% endset %}
     {% set median %}
@@ -110,15 +120,7 @@
         (
             "at_risk",
             "How many are at risk?",
-            say(
-                "{} at the start, {} enter later, and {} are at risk at {}. {} have had {}.",
-                "n_usable - n_late",
-                "n_late",
-                "n_at_horizon",
-                span,
-                "n_event",
-                event,
-            ),
+            at_risk,
             "n_at_horizon",
         ),
         ("competing", "Do other events rule it out?", competing, "n_competing"),
@@ -132,7 +134,7 @@
                 rounded("rmst", 2),
                 span,
                 "coalesce("
-                ~ say(" (standard error {})", rounded("rmst_se", 2))
+                ~ say(" (standard error {})", rounded("rmst_se", 3))
                 ~ ", '')",
             )
             ~ ", "
@@ -162,7 +164,10 @@
             "early_exits",
             "How many left before their label came?",
             say(
-                "{} of {} spells dropped out before {}.", "n_left_early", "n_usable", span
+                "{} of {} spells dropped out before {}.",
+                whole("n_left_early"),
+                whole("n_usable"),
+                span,
             ),
             ratio("n_left_early", "n_usable"),
         ),

@@ -82,6 +82,8 @@
                             else excluded
                         end as excluded,
                         unit,
+                        exit_at,
+                        coalesce({{ atrisk._is_landmark() }}, false) as is_landmark,
                         as_of {{ groups.read }}
                     from {{ spells }}
                     where {{ atrisk._is_first_piece() }}
@@ -92,6 +94,16 @@
                         {{ groups.list }},
                         max(unit) as unit,
                         max(as_of) as as_of,
+                        count(
+                            distinct case when is_landmark and excluded is null then subject_id end
+                        ) as n_observed,
+                        {% for kind in ["event", "competing"] %}
+                            {{
+                                atrisk._distinct_exits(
+                                    "is_landmark and exit_type = '" ~ kind ~ "'"
+                                )
+                            }} as n_distinct_{{ kind }},
+                        {% endfor %}
                         sum(stands_for) as n_rows
                         {%- for name, condition in {
                             "usable": "true",

@@ -152,6 +152,16 @@
 {# A landmark's clock starts after its own day. So does that of a run of activity, which has active days. #}
 {% macro _is_landmark() -%} (origin_utc > reference_utc and active_days is null) {%- endmacro %}
 
+{# An aggregate: the exits that meet `condition`, each once, however many landmarks it ends. #}
+{% macro _distinct_exits(condition) -%}
+    count(
+        distinct case
+            when {{ condition }}
+            then {{ atrisk._as_text("subject_id") }} || '@' || {{ atrisk._as_text("exit_at") }}
+        end
+    )
+{%- endmacro %}
+
 {# A landmark's id is that of its spell, "@" and its day. This gives the spell's. #}
 {% macro _without_day(id, day) -%}
     case

@@ -12,6 +12,25 @@
     end
 {%- endmacro %}
 
+{# Below 1% it has two significant digits, so that a rare event never reads as 0. #}
 {% macro _percent(share) -%}
-    ({{ atrisk._as_text("cast(100 * (" ~ share ~ ") as decimal(30, 1))") }} || '%')
+    (
+        case
+            {% for digits in range(1, 5) %}
+                {% if loop.last %} else
+                {% else %}
+                    when
+                        abs({{ share }})
+                        >= {{ "0.00995" | replace(".", "." ~ "0" * (digits - 1)) }} {{ "or " ~ share ~ " = 0" if loop.first }}
+                    then
+                {% endif %}
+                    {{
+                        atrisk._as_text(
+                            "cast(100 * (" ~ share ~ ") as decimal(30, " ~ digits ~ "))"
+                        )
+                    }}
+            {% endfor %}
+        end
+        || '%'
+    )
 {%- endmacro %}

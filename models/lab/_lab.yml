@@ -5,6 +5,6 @@ models:
     description: The lab's customers under nine kinds of dropout. Always group this study by `tilt`.
     config:
       meta:
-        atrisk: {horizon: 12, event_name: churn, origin_name: signup}
+        atrisk: {horizon: 12, subject_name: customer, event_name: churn, origin_name: signup}
   - name: lab_curves
     description: The true share that has churned beside each estimate of it, by tilt and month.

@@ -43,6 +43,7 @@ select
     truth,
     plain.incidence as kaplan_meier,
     weighted.incidence as weighted,
+    weighted.note as weighted_note,
     naive_event_share as naive,
     at_quarter_risk,
     at_fourfold_risk

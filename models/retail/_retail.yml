@@ -7,7 +7,7 @@ models:
     description: A spell runs from a purchase until 90 days pass without one. A comeback starts another.
     config:
       meta:
-        atrisk: {horizon: 180, event_name: churn, origin_name: a first purchase or a comeback}
+        atrisk: {horizon: 180, subject_name: customer, event_name: churn, origin_name: a first purchase or a comeback}
     data_tests:
       - atrisk.as_of_is_covered:
           name: retail_feed_reaches_as_of
@@ -18,7 +18,8 @@ models:
       meta:
         atrisk:
           horizon: 90
-          event_name: churn (90 days with no purchase)
+          subject_name: customer
+          event_name: churn
           origin_name: a month end
           independence: Only the end of the log censors. Trade is seasonal, though, so cohorts do differ.
           reporting_delay: Churn is dated on the 90th day without a purchase, and is known on that day.

@@ -7,6 +7,7 @@ models:
       meta:
         atrisk:
           horizon: 12
+          subject_name: customer
           event_name: churn
           origin_name: signup
           independence: Signup dates are drawn apart from risk, and only the extract censors.

@@ -42,12 +42,19 @@ class Study(StudyTables):
         horizon: float | None = None,
         event_name: str | None = None,
         origin_name: str | None = None,
+        subject_name: str | None = None,
         accept: Mapping[str, Any] | None = None,
     ) -> Self:
         """The study with what a dbt model would say in `meta`: a default horizon, words and accepted
         findings.
         """
-        given = {"horizon": horizon, "event_name": event_name, "origin_name": origin_name, "accept": accept}
+        given = {
+            "horizon": horizon,
+            "event_name": event_name,
+            "origin_name": origin_name,
+            "subject_name": subject_name,
+            "accept": accept,
+        }
         own = dict(self.own_declarations) | {key: value for key, value in given.items() if value is not None}
         return replace(
             self, name=name or self.name, declared_by=self.declared_by or self.name, own_declarations=own
@@ -65,7 +72,7 @@ class Study(StudyTables):
         """
         sql = self.warehouse.sql("landmarks", self.relation, every, start, end, align)
         # The origin's name no longer says where the clock starts.
-        named = self.with_features(None).declare(name=f"{self.name}_landmarks", origin_name="a landmark")
+        named = self.with_features(None).declare(name=f"{self.name}_landmarks", origin_name="")
         return replace(
             named,
             relation=self.warehouse.kept(sql),
@@ -137,13 +144,29 @@ class Study(StudyTables):
         by: Columns = None,
         *,
         backtest: Backtest | None = None,
+        model: Model | None = None,
+        value: str | None = None,
+        smallest_cell: int = 5,
     ) -> Path:
-        """Writes one HTML page that works offline. It covers the models of `backtest`, or of the last
-        `atrisk fit`.
+        """Writes one HTML page that works offline.
+
+        It covers the models of `backtest`, or of the last `atrisk fit`. With a `model`, by default the
+        backtest's, it has a forecast, of the column `value` too, and what drives the risk. No group, cohort
+        or bin of under `smallest_cell` subjects is shown.
         """
         from atrisk.report import write_report
 
-        return write_report(self, path, horizon, by, predictions=backtest.predictions if backtest else None)
+        predictions, model = (backtest.predictions, model or backtest.model) if backtest else (None, model)
+        return write_report(
+            self,
+            path,
+            horizon,
+            by,
+            predictions=predictions,
+            model=model,
+            value=value,
+            smallest_cell=smallest_cell,
+        )
 
     def cox(
         self,

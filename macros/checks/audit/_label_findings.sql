@@ -7,7 +7,7 @@
         ~ ("" if horizon else " (the longest wait that is labelled 1)")
     ) %}
     {% set rates = (
-        " The table's rate is [table_rate percent], and for these rows the correct one is [correct_rate percent]."
+        " The table's label gives [table_rate percent], and the correct label [correct_rate percent] on the table's mature rows."
         if event and horizon
         else ""
     ) %}

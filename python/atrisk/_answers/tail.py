@@ -27,7 +27,12 @@ class Tail:
 
     def __init__(self, curve: pd.DataFrame, repeats: float = 1) -> None:
         enough = np.clip(curve["n_risk"].max() / 50, min(5, curve["n_risk"].max()), 50)
-        last = np.flatnonzero(curve["n_risk"] >= enough)[-1] if curve["survival"].iloc[-1] else len(curve) - 1
+        last = np.flatnonzero(curve["n_risk"] >= enough)[-1]
+        # The exit of the last one at risk takes a curve to 0. That is its end only with no late censoring.
+        if not curve["survival"].iloc[-1] and not curve[["n_dropout", "n_administrative"]][last:].any(
+            axis=None
+        ):
+            last = len(curve) - 1
         self.curve, self._repeats = curve.iloc[: last + 1], repeats
         #: The last time with enough subjects at risk. Beyond it the curve is extrapolated.
         self.anchor = float(self.curve["time"].iloc[-1])

@@ -1,19 +1,20 @@
 """The censoring lab's page, with a slider for who drops out."""
 
+from typing import Any
+
 import altair as alt
 import pandas as pd
 
 from atrisk._demo.results import lab_summary
+from atrisk._pages import SLIDER, Line, Page, Plot, Section, Slider, Table
+from atrisk._wording import number, percent, time
 from atrisk.report import _marks as marks
-from atrisk.report._marks import Line
-from atrisk.report._page import SLIDER, Finding, Page, Section, Slider, Table
-from atrisk.report._wording import number, percent
 
 _LINES = {
     "truth": marks.reference_line("Truth"),
     "kaplan_meier": Line("Kaplan-Meier", marks.BLUE),
-    "weighted": Line("Weighted on measured risk", marks.GREEN),
-    "naive": Line("Naive: events so far over all", marks.ORANGE, marks.DASHED),
+    "weighted": Line("Weighted on measured risk", marks.GREEN, marks.DOTTED),
+    "naive": Line("Wrong: events so far, over everyone", marks.ORANGE, marks.DASHED),
 }
 _SHARE = "Share that has churned"
 
@@ -33,23 +34,15 @@ def lab_page(curves: pd.DataFrame) -> Page:
         eyebrow="The censoring lab · simulated, so the truth is known",
         title="What if dropouts are not like the rest?",
         introduction="A dropout is a customer who is lost from view before any churn is seen.",
-        tiles=[],
-        findings=[
-            Finding(
-                "Random dropout does no harm.",
-                f"{percent(neutral['truth'])} truly churn within {month:g} months, and Kaplan-Meier says "
-                f"{percent(neutral['kaplan_meier'])}.",
-            ),
-            Finding(
-                "Dropout that depends on risk bends the curve.",
-                f"It says {percent(high['kaplan_meier'])} when the risky leave first, and "
-                f"{percent(low['kaplan_meier'])} when the safe do.",
-            ),
-            Finding(
-                "Weights on a measure of risk undo most of that.",
-                f"They give {percent(high['weighted'])} and {percent(low['weighted'])}. The measure is "
-                "noisy, so some bias stays.",
-            ),
+        summary=[
+            f"Random dropout does no harm: {percent(neutral['truth'])} truly churn within {month:g} "
+            f"months, and "
+            f"Kaplan-Meier says {percent(neutral['kaplan_meier'])}.",
+            f"Dropout that depends on risk bends the curve, "
+            f"to {percent(high['kaplan_meier'])} when the risky leave "
+            f"first and {percent(low['kaplan_meier'])} when the safe do.",
+            f"Weights on a noisy measure of risk undo most of that, and give {percent(high['weighted'])} and "
+            f"{percent(low['weighted'])}.",
         ],
         sections=[
             Section(
@@ -57,7 +50,7 @@ def lab_page(curves: pd.DataFrame) -> Page:
                 "Move the slider",
                 "The customers and their true churn never change; only who is lost from view does. The band "
                 "gives dropouts from a quarter of the risk of those who stay to four times it.",
-                _charts(curves, slider.start),
+                [_plot(curves, slider.start)],
                 slider=slider,
             ),
             Section(
@@ -75,38 +68,34 @@ def _caption(tilt: float, row: pd.Series) -> str:
         who = "Dropout is random."
     else:
         who = f"{'High' if tilt > 0 else 'Low'}-risk customers drop out sooner (tilt {tilt:+g})."
+    weighted = f"With weights it is {percent(row['weighted'])}."
+    if pd.isna(row["weighted"]):
+        weighted = f"With weights there is no figure. {row['weighted_note']}"
     return (
         f"{who} At month {row['time']:g} the truth is {percent(row['truth'])}. Kaplan-Meier says "
-        f"{percent(row['kaplan_meier'])}, and with weights {percent(row['weighted'])}."
+        f"{percent(row['kaplan_meier'])}. {weighted}"
     )
 
 
-def _charts(curves: pd.DataFrame, start: float) -> list[alt.LayerChart]:
-    tilt = alt.param(name=SLIDER, value=start)
+def _plot(curves: pd.DataFrame, start: float) -> Plot:
+    tilt, styles = alt.param(name=SLIDER, value=start), list(_LINES.values())
     x = marks.time_axis("Months since signup", range(0, int(curves["time"].max()) + 1, 6))
-    month = alt.Tooltip("time:Q", title="Month")
-    # Fixed scales, so that only the curves move.
-    y = marks.share_axis(_SHARE).scale(domain=[0, curves["at_fourfold_risk"].max()], nice=True)
-    rows = marks.stacked(curves, _LINES, ["tilt", "time"])
-    tips = [month, marks.share_tip("value", "Share")]
-    spread = marks.band(curves, x, _SHARE, "at_quarter_risk", "at_fourfold_risk", 0.1, steps=False)
-    estimates = marks.lines(rows, list(_LINES.values()), x, y, tips, shape="smooth")
-    at_risk = alt.Y(
-        "n_risk:Q",
-        title="At risk",
-        axis=alt.Axis(format=".0s", tickCount=2, minExtent=32, labelPadding=6, domain=False, ticks=False),
-    )
-    risk_set = (
-        alt.Chart(curves[["tilt", "time", "n_risk"]])
-        .mark_area(color=marks.MUTED, opacity=0.35)
-        .encode(x=x, y=at_risk, tooltip=[month, alt.Tooltip("n_risk:Q", title="At risk", format=",")])
-    )
-    chosen = alt.datum.tilt == tilt
-    charts = [
-        marks.finished(spread.transform_filter(chosen), estimates.transform_filter(chosen)),
-        marks.finished(risk_set.transform_filter(chosen), height=80),
+    # A fixed scale, so that only the curves move.
+    y = marks.value_axis(_SHARE).scale(domain=[0, curves["at_fourfold_risk"].max()], nice=True)
+    sides = ["at_quarter_risk", "at_fourfold_risk"]
+    layers: list[Any] = [
+        marks.band(curves[["tilt", "time", *sides]], x, sides[0], sides[1], 0.1, steps=False),
+        marks.lines(marks.stacked(curves, _LINES, ["tilt", "time"]), styles, x, y, "smooth"),
     ]
-    return [chart.add_params(tilt) for chart in charts]
+    chart = marks.finished(*(layer.transform_filter(alt.datum.tilt == tilt) for layer in layers))
+    table = Table(
+        ["Months", *(style.name for style in styles), "At risk"],
+        [
+            [time(row["time"]), *(percent(row[name]) for name in _LINES), number(row["n_risk"])]
+            for _, row in curves.iterrows()
+        ],
+    )
+    return Plot(chart.add_params(tilt), styles, table, curves["time"].tolist(), stops=curves["tilt"].tolist())
 
 
 def _table(summary: pd.DataFrame) -> Table:

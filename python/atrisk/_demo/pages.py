@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-import altair as alt
 import pandas as pd
 
 from atrisk._connection import Connection
 from atrisk._demo.lab_page import lab_page
+from atrisk._models.model import Model
+from atrisk._pages import Line, Page, Plot, Section, Table
+from atrisk._wording import number
 from atrisk.report import _marks as marks
 from atrisk.report._figures import Figures
-from atrisk.report._marks import Line
-from atrisk.report._page import Page, Section, Table
+from atrisk.report._model_figures import ModelFigures
 from atrisk.report._study_page import study_page
-from atrisk.report._wording import number
 
 _RETAIL_CREDIT = (
     "Data: Daqing Chen (2015), Online Retail, UCI Machine Learning Repository, doi:10.24432/C5BW33."
@@ -25,9 +25,12 @@ _LINES = {
 }
 
 
-def build(connection: Connection, tables: dict[str, pd.DataFrame]) -> dict[str, Page]:
+def build(connection: Connection, tables: dict[str, pd.DataFrame], retail_model: Model) -> dict[str, Page]:
     simulation = study_page(Figures(connection.study("simulation")))
-    retail = study_page(Figures(connection.study("retail"), by="market"))
+    figures = Figures(connection.study("retail"))
+    retail = study_page(
+        figures, "market", ModelFigures(figures, retail_model, value="purchases_sum_amount_90d")
+    )
     return {
         "simulation": _with_snapshot_section(
             simulation, simulation_chart(tables["simulation_cohorts"]), tables["simulation_scorecard"], []
@@ -39,31 +42,27 @@ def build(connection: Connection, tables: dict[str, pd.DataFrame]) -> dict[str, 
     }
 
 
-def simulation_chart(cohorts: pd.DataFrame) -> alt.LayerChart:
+def simulation_chart(cohorts: pd.DataFrame) -> Plot:
     return _cohort_chart(cohorts, "Months since signup", "Risk of churn within 12 months")
 
 
-def _retail_chart(cohorts: pd.DataFrame) -> alt.LayerChart:
+def _retail_chart(cohorts: pd.DataFrame) -> Plot:
     months = pd.to_datetime(cohorts["cohort"]).dt.strftime("%b")
     return _cohort_chart(
         cohorts.assign(cohort=months), "Month end, from December 2010", "Risk of churn within 90 days"
     )
 
 
-def _cohort_chart(cohorts: pd.DataFrame, x_title: str, y_title: str) -> alt.LayerChart:
+def _cohort_chart(cohorts: pd.DataFrame, x_title: str, y_title: str) -> Plot:
     columns = {name: line for name, line in _LINES.items() if name in cohorts}
-    x = alt.X(
-        "cohort:O",
-        title=x_title,
-        scale=alt.Scale(domain=list(cohorts["cohort"]), padding=0.3),
-        axis=alt.Axis(labelAngle=0, labelOverlap=True),
+    rows, styles = marks.stacked(cohorts.rename(columns={"cohort": "time"}), columns), list(columns.values())
+    lines = marks.lines(
+        rows, styles, marks.named_axis(x_title, list(cohorts["cohort"])), marks.value_axis(y_title)
     )
-    tips = [alt.Tooltip("cohort:N", title="Cohort"), marks.share_tip("value", "Mean risk")]
-    rows = marks.stacked(cohorts, columns, ["cohort"])
-    return marks.finished(marks.lines(rows, list(columns.values()), x, marks.share_axis(y_title), tips))
+    return marks.plot_of_lines(marks.finished(lines), rows, styles, x_title, str)
 
 
-def _with_snapshot_section(page: Page, chart: alt.LayerChart, scores: pd.DataFrame, notes: list[str]) -> Page:
+def _with_snapshot_section(page: Page, chart: Plot, scores: pd.DataFrame, notes: list[str]) -> Page:
     section = Section(
         "snapshot",
         "What the snapshot label does to a model",

@@ -39,4 +39,10 @@ def lab_summary(curves: pd.DataFrame) -> pd.DataFrame:
     """The estimates at the last month, for the two strongest tilts and for none."""
     last = curves[curves["time"] == curves["time"].max()].set_index("tilt")
     who = {last.index.min(): "low risk", 0: "at random", last.index.max(): "high risk"}
-    return last.loc[list(who)].drop(columns="time").rename(index=who).rename_axis("dropouts").reset_index()
+    return (
+        last.loc[list(who)]
+        .drop(columns=["time", "weighted_note"])
+        .rename(index=who)
+        .rename_axis("dropouts")
+        .reset_index()
+    )

@@ -12,6 +12,7 @@ from atrisk._demo.lab import lab_customers
 from atrisk._demo.project import place_project
 from atrisk._demo.simulation import simulate
 from atrisk._demo.training import train_retail, train_simulation
+from atrisk._pages import Page
 from atrisk.checks.checkpoint import run_checkpoint
 
 
@@ -20,6 +21,8 @@ class Demo:
     tables: dict[str, pd.DataFrame]
     database: Path
     reports: list[Path]
+    #: What the reports say of the future, and of why.
+    answers: list[str]
 
 
 def run_demo(
@@ -38,14 +41,25 @@ def run_demo(
         on_step("Training models on the simulation")
         newcomer = train_simulation(connection)
         on_step("Training models on the retailer")
-        train_retail(connection)
+        retail_model = train_retail(connection)
         on_step("Evaluating them in the warehouse")
         tables = results.read(connection) | {"simulation_newcomer": newcomer, "checkpoint": verdicts}
         on_step("Writing the reports")
-        written = [
-            page.write(reports / f"{name}.html") for name, page in pages.build(connection, tables).items()
-        ]
-        return Demo(tables, Path(connection.project.profile.settings["path"]), written + data_docs)
+        built = pages.build(connection, tables, retail_model)
+        written = [page.write(reports / f"{name}.html") for name, page in built.items()]
+        return Demo(
+            tables, Path(connection.project.profile.settings["path"]), written + data_docs, _answers(built)
+        )
+
+
+def _answers(built: dict[str, Page]) -> list[str]:
+    return [
+        f"{name.capitalize()}: {finding.headline}"
+        for name, page in built.items()
+        for section in page.sections
+        for finding in section.findings
+        if section.id in ("forecast", "drivers", "tail")
+    ]
 
 
 def _checkpoint(connection: Connection, directory: Path) -> tuple[pd.DataFrame, list[Path]]:

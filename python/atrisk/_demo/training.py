@@ -1,6 +1,7 @@
 """Trains the wrong model and the right ones on each demo study, and stores their held-out predictions."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from atrisk._demo.simulation import true_risk
 from atrisk._models.backtest import RECENCY
 from atrisk._models.classifiers import Estimator
 from atrisk._models.fitting import Recipe, fit_model
+from atrisk._models.model import Model
 from atrisk._models.predictions import as_predictions, store_predictions
 
 #: A model: rows of a snapshot table in, risks out.
@@ -36,19 +38,23 @@ def train_simulation(connection: Connection) -> pd.DataFrame:
     return pd.DataFrame(risks | {name: predict(newcomer) for name, predict in models.items()})
 
 
-def train_retail(connection: Connection) -> None:
+def train_retail(connection: Connection) -> Model:
+    """Returns the hazard model, for a forecast."""
     study = _DemoStudy(connection, "retail")
     # Inactivity is partly known at the landmark, so the rival to beat knows recency and nothing else.
     recency = fit_model(study.training, Recipe("fixed_horizon", study.horizon, "boosted"), ["days_inactive"])
+    hazard = study.training.fit("hazard", study.horizon, censoring="marginal", width=30)
     study.store(
         {
             "fixed_horizon": study.fit("fixed_horizon", "boosted"),
-            "hazard": study.fit("hazard", "boosted", width=30),
+            "hazard": hazard.predict,
             "ipcw": study.fit("ipcw", "boosted"),
             "snapshot": study.snapshot_model([_TIME_OBSERVED]),
             RECENCY: recency.predict,
         }
     )
+    # It was trained on a part of the study, under another name.
+    return replace(hazard, card=replace(hazard.card, study="retail"))
 
 
 def _published_classifier() -> HistGradientBoostingClassifier:
@@ -66,11 +72,9 @@ class _DemoStudy:
         snapshot_labels = connection.relation(f"{name}_snapshot_labels")
         self.rows = connection.query(f"select * from {snapshot_labels} order by spell_id")
 
-    def fit(self, construction: str, estimator: Estimator = "linear", width: float | None = None) -> Predict:
+    def fit(self, construction: str, estimator: Estimator = "linear") -> Predict:
         # Only the extract censors in these studies, so one censoring curve serves everybody.
-        return self.training.fit(
-            construction, self.horizon, estimator, censoring="marginal", width=width
-        ).predict
+        return self.training.fit(construction, self.horizon, estimator, censoring="marginal").predict
 
     def snapshot_model(self, extra_features: list[str]) -> Predict:
         """Plain scikit-learn, because `study.fit` offers no way to train on this label."""

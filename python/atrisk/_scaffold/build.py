@@ -6,6 +6,7 @@ import pandas as pd
 
 from atrisk._scaffold.request import Request
 from atrisk._tables import StudyTables
+from atrisk._wording import percent, span
 from atrisk.checks import check_study
 from atrisk.warehouse import Warehouse
 
@@ -37,9 +38,9 @@ def build_study(warehouse: Warehouse, request: Request) -> Built:
 
 
 def _answer(study: StudyTables, request: Request) -> str:
-    window = f"{request.horizon:g} {request.unit}{'' if request.horizon == 1 else 's'}"
+    window, event = span(request.horizon, request.unit), study.declared.get("event_name", "the event")
     rows = study.kaplan_meier(times=[request.horizon]).dropna(subset="incidence")
     if rows.empty:
         return f"No usable row has been followed for {window}, so the risk by then cannot be estimated."
-    answer = f"The risk of the event within {window} is {rows['incidence'].iloc[0]:.1%}."
+    answer = f"The chance of {event} within {window} is {percent(rows['incidence'].iloc[0])}."
     return " ".join([answer, *rows["note"].dropna()])

@@ -6,6 +6,7 @@ Only names made by `sql_name`, numbers and checked options reach the call. Value
 import re
 from dataclasses import dataclass
 from datetime import datetime, time
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -16,6 +17,7 @@ import pyarrow.compute as pc
 
 from atrisk._files import FileOptions, Table, Unreadable, read_table
 from atrisk._scaffold.request import Request
+from atrisk._scaffold.words import declared_words
 from atrisk._study import Study
 from atrisk.errors import AtriskError
 from atrisk.warehouse import Warehouse
@@ -33,6 +35,10 @@ class Plan:
     kept: dict[str, str]
     features: list[str]
     notes: list[str]
+
+    @property
+    def words(self) -> dict[str, Any]:
+        return declared_words(self.request)
 
 
 def plan_study(path: Path, request: Request, options: FileOptions) -> Plan:
@@ -61,7 +67,7 @@ def study_of(plan: Plan) -> Study:
     """The study in memory, as `init` would build it."""
     warehouse = Warehouse.in_memory()
     relation = warehouse.kept(warehouse.sql(plan.macro, warehouse.kept(plan.rows), **plan.arguments))
-    return Study(warehouse, plan.request.name, relation).declare(horizon=plan.request.horizon)
+    return Study(warehouse, plan.request.name, relation).declare(horizon=plan.request.horizon, **plan.words)
 
 
 class _Planner:
@@ -147,8 +153,9 @@ class _Planner:
             event = self._add_status_flag(status, request.event_value, "event")
         else:
             self._fill_blank_flags(event)
-        for value in request.competing_value:
-            cause = sql_name(value if value[:1].isalpha() else f"{status} {value}", ["event", *competing])
+        for value, name in zip_longest(request.competing_value, request.competing_name):
+            named = name or (value if value[:1].isalpha() else f"{status} {value}")
+            cause = sql_name(named, ["event", *competing])
             competing[cause] = self._add_status_flag(status, (value,), cause)
         return event, self._competing_columns(competing)
 

@@ -14,8 +14,8 @@ from atrisk.warehouse._names import match_key, sql_name
 MAX_NAME_LENGTH = 40  # with the longest model suffix, within Postgres's 63
 MAX_HORIZON = 1_000_000
 
-_ALWAYS = "name id horizon unit as_of timezone"
-_EXITS = "event event_value competing_value competing keep feature"
+_ALWAYS = "name id horizon unit as_of timezone event_name origin_name subject_name"
+_EXITS = "event event_value competing_value competing_name competing keep feature"
 #: For each kind of table, the further options that it needs and those that it allows.
 _LAYOUTS = {
     "start": ("id end", "grace competing keep feature"),
@@ -60,6 +60,10 @@ class Request:
     cure_after: int | None = None
     at: str | None = None
     inactive_for: str | None = None
+    event_name: str | None = None
+    origin_name: str | None = None
+    subject_name: str | None = None
+    competing_name: tuple[str, ...] = ()
 
     @property
     def layout(self) -> str:
@@ -89,6 +93,12 @@ class Request:
             ),
             "Pass --event with the column that says when the event happened, or whether.": not self.event
             and self.layout not in ("start", "at"),
+            "Give one --competing-name for each --competing-value, in the same order.": (
+                len(self.competing_name) not in (0, len(self.competing_value))
+            ),
+            "A name cannot hold { or }, which dbt would run as code.": (
+                re.search("[{}]", f"{self.event_name}{self.origin_name}{self.subject_name}")
+            ),
             "Pass --event-value or --event-from, not both.": self.event_value and self.event_from is not None,
             f"--horizon must be given, above 0 and at most {MAX_HORIZON:,}.": (
                 not 0 < self.horizon <= MAX_HORIZON

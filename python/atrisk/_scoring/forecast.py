@@ -31,6 +31,7 @@ _COLUMNS = [
     "extrapolated",
     "note",
 ]
+_STORED = ["forecast_on", "model_id"]
 
 
 @dataclass
@@ -60,7 +61,7 @@ def forecast(
     wanted, names = checked_times(times), as_list(by)
     if len(wanted) > MAX_TIMES:
         raise AtriskError(f"A forecast takes at most {MAX_TIMES} `times`. Ask for fewer.")
-    if taken := set(names) & {*_COLUMNS, "forecast_on", "model_id"}:
+    if taken := set(names) & {*_COLUMNS, *_STORED}:
         raise AtriskError(
             f"A forecast has a column `{min(taken)}` of its own. Keep yours under another name."
         )
@@ -89,11 +90,15 @@ def default_times(model: Model) -> list[float]:
     return [horizon * step / steps for step in range(1, steps + 1)]
 
 
+def group_columns(rows: pd.DataFrame) -> list[str]:
+    return [name for name in rows if name not in _COLUMNS + _STORED]
+
+
 def store_forecast(study: StudyTables, model: Model, rows: pd.DataFrame) -> str:
     """Replaces the rows of the study's as_of in `<study>_forecast`. Groups are stored as text."""
     warehouse, table = study.warehouse, writable_table(study.warehouse, study.name, "forecast")
     day = planned_run(study, model, None, None, "", None).scored_on
-    groups = [name for name in rows if name not in _COLUMNS]
+    groups = group_columns(rows)
     rows = rows.astype(dict.fromkeys([*groups, "note"], "string"))
     rows = rows.assign(forecast_on=datetime.date.fromisoformat(day), model_id=model.card.id)
     with (

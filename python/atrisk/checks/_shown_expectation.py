@@ -1,4 +1,4 @@
-"""The expectation that `atrisk check` runs. It shows each finding's message in Data Docs."""
+"""The expectation that `atrisk check` runs. Its observed value is each finding's message."""
 
 from typing import Any, ClassVar
 
@@ -7,7 +7,8 @@ from great_expectations.expectations.expectation import BatchExpectation
 from great_expectations.render import LegacyDiagnosticRendererType, RenderedStringTemplateContent
 from great_expectations.render.renderer.renderer import renderer
 
-_SEVERITY = ["error", "warning", "accepted", "passed", "skipped"]
+from atrisk.checks._shown import SEVERITY
+
 _MOST_GROUPS_SHOWN = 10
 
 
@@ -30,7 +31,7 @@ class ExpectCheckToPass(BatchExpectation):
         rows = findings[findings["signature"] == self.signature]
         if rows.empty or rows["failed"].isna().any():
             raise ValueError(f"The batch has no verdict on {self.signature}.")
-        rows = rows.sort_values("status", key=lambda status: status.map(_SEVERITY.index), kind="stable")
+        rows = rows.sort_values("status", key=lambda status: status.map(SEVERITY.index), kind="stable")
         groups = list(rows.columns[: rows.columns.get_loc("signature")])
         shown = rows.head(_MOST_GROUPS_SHOWN).to_dict("records")
         observed = " ".join(_observed(row, groups) for row in shown)

@@ -35,9 +35,9 @@ def refuse_unsafe_training(study: StudyTables, horizon: float | None = None) -> 
     return list(rows["message"][rows["signature"].isin(_SUSPECT) & (rows["status"] == "warning")])
 
 
-def refuse_distorted_rates(study: StudyTables) -> None:
+def refuse_distorted_rates(study: StudyTables, checks: pd.DataFrame) -> None:
     """Raise if so many rows are unusable that no rate from the rest can be trusted."""
-    if messages := _stopping(_checks(study.with_features(None), only=["rows"], columns=[])):
+    if messages := _stopping(checks[checks["signature"].isin(["excluded_rows", "biased_by_exclusions"])]):
         raise CheckFailed(f"{study.name} gives no sound rate. " + " ".join(messages))
 
 

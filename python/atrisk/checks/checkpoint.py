@@ -1,9 +1,6 @@
 """Runs tables of findings through a Great Expectations checkpoint, and builds Data Docs."""
 
-import html
 import re
-import shutil
-import tempfile
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from atrisk._atomic import drafted
+from atrisk.checks._data_docs import require_own, write_site
 from atrisk.errors import AtriskError
 
 # On import, Great Expectations warns about unused engines and takes over the display of warnings.
@@ -26,8 +23,6 @@ with warnings.catch_warnings(action="ignore"):
 
     from atrisk.checks._shown_expectation import ExpectCheckToPass
     from atrisk.checks.expectations import suite_of
-
-_STYLES = Path(__file__).with_name("data_docs.css")
 
 
 @dataclass(frozen=True)
@@ -44,46 +39,18 @@ def run_checkpoint(findings: Mapping[str, pd.DataFrame], directory: str | Path |
     """Validate each named table of findings. With a `directory`, write Data Docs in its `data_docs`."""
     site = Path(directory).resolve() / "data_docs" if directory else None
     if site:
-        _require_own(site)
-    with tempfile.TemporaryDirectory() as scratch:
-        context = _context(Path(scratch))
-        source = context.data_sources.add_pandas("atrisk")
-        keys = _keys(findings)
-        passed = {name: _validate(context, source, key, findings[name]) for name, key in keys.items()}
-        if site:
-            context.build_data_docs()
-            with drafted(site) as draft:
-                shutil.copytree(Path(scratch) / "site", draft)
-                _write_index(draft, keys, passed)
-    return Verdict(passed, site and site / "index.html")
-
-
-def _write_index(site: Path, keys: dict[str, str], passed: dict[str, bool]) -> None:
-    """The stock index lists its pages with scripts from the internet, and is empty without them."""
-    items = []
-    for name, key in keys.items():
-        page = next((site / "validations" / key).rglob("*.html")).relative_to(site).as_posix()
-        items.append(
-            f'<li><a href="{page}">{html.escape(name)}</a>: {"passed" if passed[name] else "failed"}</li>'
-        )
-    (site / "index.html").write_text(
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Data Docs</title>'
-        f"<style>{_STYLES.read_text(encoding='utf-8')}</style>"
-        f"<h1>Data Docs</h1><ul>{''.join(items)}</ul></html>",
-        encoding="utf-8",
+        require_own(site)
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(),
+        analytics_enabled=False,
+        progress_bars=ProgressBarsConfig(globally=False),
     )
-
-
-def _require_own(site: Path) -> None:
-    if site.exists() and {path.name for path in site.iterdir()} - {
-        "index.html",
-        "expectations",
-        "validations",
-        "static",
-    }:
-        raise AtriskError(
-            f"{site} holds other files than Data Docs, and would be replaced. Name another folder."
-        )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    source, keys = context.data_sources.add_pandas("atrisk"), _keys(findings)
+    passed = {name: _validate(context, source, key, findings[name]) for name, key in keys.items()}
+    if site:
+        write_site(site, findings, keys)
+    return Verdict(passed, site and site / "index.html")
 
 
 def _keys(findings: Mapping[str, pd.DataFrame]) -> dict[str, str]:
@@ -93,29 +60,6 @@ def _keys(findings: Mapping[str, pd.DataFrame]) -> dict[str, str]:
         key = re.sub(r"[^A-Za-z0-9_]+", "_", name)[:80]
         keys[name] = f"{key}_{len(keys)}" if key in keys.values() or not key else key
     return keys
-
-
-def _context(scratch: Path) -> Any:
-    styles = scratch / "custom_data_docs" / "styles"
-    styles.mkdir(parents=True)
-    shutil.copy(_STYLES, styles / "data_docs_custom_styles.css")
-    site = {
-        "class_name": "SiteBuilder",
-        "show_how_to_buttons": False,
-        "store_backend": {
-            "class_name": "TupleFilesystemStoreBackend",
-            "base_directory": str(scratch / "site"),
-        },
-        "site_index_builder": {"class_name": "DefaultSiteIndexBuilder"},
-    }
-    config = DataContextConfig(
-        store_backend_defaults=InMemoryStoreBackendDefaults(),
-        data_docs_sites={"atrisk": site},
-        plugins_directory=str(scratch),
-        analytics_enabled=False,
-        progress_bars=ProgressBarsConfig(globally=False),
-    )
-    return gx.get_context(project_config=config, mode="ephemeral")
 
 
 def _validate(context: Any, source: Any, name: str, rows: pd.DataFrame) -> bool:

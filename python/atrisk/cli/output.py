@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import click
@@ -11,6 +12,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from atrisk._wording import number
 
 
 def print_json(document: Any) -> None:
@@ -45,12 +48,12 @@ def print_table(rows: pd.DataFrame, title: str | None = None, digits: int = 3) -
 
 
 def _cells(column: pd.Series, digits: int) -> list[str]:
-    pattern = "{}"
+    shown: Callable[[Any], str] = str
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        pattern = "{:,.0f}" if (column.dropna() % 1 == 0).all() else f"{{:,.{digits}f}}"
+        shown = partial(number, digits=0 if (column.dropna() % 1 == 0).all() else digits)
     elif pd.api.types.is_datetime64_any_dtype(column):
         column = column.astype(str).where(column.notna())
-    return ["" if pd.isna(value) else pattern.format(value) for value in column]
+    return ["" if pd.isna(value) else shown(value) for value in column]
 
 
 @contextlib.contextmanager

@@ -79,6 +79,12 @@ _OPTIONS = [
         metavar="INTERVAL",
         help="With --at: the silence that is the event, such as '90 days'.",
     ),
+    click.option("--event-name", metavar="TEXT", help="Such as churn.  [default: from the column]"),
+    click.option("--origin-name", metavar="TEXT", help="Such as signup.  [default: from the column]"),
+    click.option("--subject-name", metavar="TEXT", help="Such as customer.  [default: from the id]"),
+    click.option(
+        "--competing-name", metavar="TEXT", multiple=True, help="The name of each --competing-value."
+    ),
     _column("--keep", "A column to group by. Repeatable.", multiple=True),
     _column("--feature", "A column known at the start, for models to learn from. Repeatable.", multiple=True),
     click.option("--timezone", default="UTC", metavar="NAME", help="Where the study's days begin and end."),

@@ -99,3 +99,10 @@ def test_lift_of_value_by_hand(lab):
         lab.durations(rows).lift(risks, top=0.5, value="fee")[["event_rate", "lift", "capture"]],
         [0.25, 0.2, 0.1],
     )
+
+
+def test_the_last_one_at_risk_does_not_end_the_curve():
+    times = np.random.default_rng(0).exponential(20, 4000)
+    rows = pd.DataFrame({"t": [*times.clip(max=24), 30], "event": [*(times < 24), True]})
+    row = atrisk.spells_from_durations(rows, duration="t", event="event").extrapolate([40]).iloc[0]
+    assert row.extrapolated and row.lower < np.exp(-2) < row.upper

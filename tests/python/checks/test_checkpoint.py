@@ -8,6 +8,7 @@ import pytest
 from atrisk.checks import audit, check_study, expectations
 from atrisk.checks.checkpoint import run_checkpoint
 from atrisk.errors import AtriskError
+from support.browser import chromium, opened
 
 HOSTILE = "<script>alert('$observed')</script>"
 
@@ -33,11 +34,31 @@ def test_the_checkpoint_fails_the_snapshot_and_its_docs_say_why(findings, tmp_pa
     verdict = run_checkpoint(findings, tmp_path)
     assert (verdict.passed, verdict.success) == ({"snapshot": False, "mature": True}, False)
     (page,) = verdict.data_docs.parent.glob("validations/snapshot/**/*.html")
-    assert f'{page.name}">snapshot</a>: failed' in verdict.data_docs.read_text()
+    assert (
+        f'error</span> <a href="validations/snapshot/{page.name}">snapshot</a>'
+        in verdict.data_docs.read_text()
+    )
     text = page.read_text()
     assert "<script>alert" not in text
     for words in [HOSTILE, *findings["snapshot"]["message"]]:
         assert words in html.unescape(text)
+
+
+def test_data_docs_work_offline_on_a_phone_and_only_a_pass_is_green(findings, tmp_path):
+    index = run_checkpoint(findings, tmp_path).data_docs
+    colours = "marks => marks.map(mark => [mark.textContent, getComputedStyle(mark).color])"
+    with chromium() as browser:
+        for path in [index, *index.parent.glob("validations/*/*.html")]:
+            with opened(browser, path, 360) as tab:
+                marks = tab.page.locator(".status").evaluate_all(colours)
+                assert all((status == "passed") == (colour == "rgb(6, 118, 71)") for status, colour in marks)
+                assert tab.page.evaluate("document.documentElement.scrollWidth") == 360
+                assert tab.complaints == []
+                if path != index:
+                    assert sorted(status for status, _ in marks) == sorted(
+                        findings[path.parent.name]["status"]
+                    )
+                    assert "on this table's mature rows" in tab.text(".tiles")
 
 
 def test_an_internal_error_is_no_verdict(findings):

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 
 import duckdb
+import pandas as pd
 import pytest
 
-from support.browser import chromium, opened
+from support.browser import chromium, opened, pointed_row
 from support.lab import assert_close
 
 
@@ -89,12 +90,17 @@ def test_in_the_lab_the_truth_is_inside_the_sensitivity_range(demo):
     assert curves["truth"].between(curves["at_quarter_risk"], curves["at_fourfold_risk"]).all()
 
 
+def test_the_demo_forecasts_explains_and_extrapolates(demo):
+    answers = " ".join(demo["answers"][0])
+    assert all(words in answers for words in ("expect", "worth", "depends most on", "By extrapolation"))
+
+
 def test_the_reports_draw_and_the_slider_moves_the_curves(demo, demo_dir):
     assert all(Path(path).is_file() for path in demo["reports"][0])
     with chromium() as browser:
         for name in ("simulation", "retail"):
             with opened(browser, demo_dir / "reports" / f"{name}.html") as tab:
-                assert "Model on the snapshot label" in tab.text("#snapshot svg")
+                assert "Model on the snapshot label" in tab.text("#snapshot .legend")
                 assert tab.page.locator("svg.marks").count() == tab.page.locator("figure").count() >= 6
                 assert tab.complaints == []
         with opened(browser, demo_dir / "reports" / "lab.html") as tab:
@@ -105,11 +111,17 @@ def test_the_reports_draw_and_the_slider_moves_the_curves(demo, demo_dir):
             before = tab.page.evaluate(shapes)
             tab.page.locator("input[type=range]").fill("0")
             tab.page.wait_for_function(f"first => {shapes}[0] != first", arg=before[0])
-            # The band, three estimates and the risk set move. The truth does not.
+            # The band, three estimates move. The truth does not.
             assert len(set(before) & set(tab.page.evaluate(shapes))) == 1
-            assert len(before) == 6
+            assert len(before) == 5
             low_risk = demo["lab_curves"].query("time == 24 and tilt == -1")["kaplan_meier"].item()
             assert f"Kaplan-Meier says {low_risk:.1%}" in tab.text("output")
+            for stop, (_, row) in enumerate(demo["lab_curves"].query("time == 24").iterrows()):
+                tab.page.locator("input[type=range]").fill(str(stop))
+                weighted = row["weighted_note"] if pd.isna(row["weighted"]) else f"{row['weighted']:.1%}"
+                assert weighted in tab.text("output") and "\N{EN DASH}" not in tab.text("output")
+                tip, in_table = pointed_row(tab.page.locator("figure"), 0.995)
+                assert tip == in_table and dict(tip)["Kaplan-Meier"] == f"{row['kaplan_meier']:.1%}"
             assert tab.complaints == []
 
 

@@ -14,7 +14,7 @@ import atrisk
 from atrisk.cli.main import run
 
 ROOT = Path(__file__).resolve().parents[3]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(set((ROOT / "docs").glob("*.md")) - {ROOT / "docs" / "tutorial.md"})]
 
 GIVEN_MODELS = {
     "customers": "select * from 'customers.parquet'",
@@ -101,7 +101,9 @@ def test_python_and_commands(project, page):
                 assert run(arguments) == (1 if "# exits 1" in line else 0), line
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CONTRIBUTING.md", ROOT / "docs" / "tutorial.md"], ids=lambda page: page.name
+)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

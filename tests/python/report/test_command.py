@@ -13,12 +13,22 @@ from atrisk.cli.main import run
 from atrisk.report import charts
 from atrisk.report._figures import Figures
 from atrisk.report._study_page import study_page
-from support.browser import opened
+from support.browser import opened, pointed_row
 
 AWKWARD = """</script><img src=x onerror=alert(1)> {{ 7*7 }} "a' \\"""
 GRADE = "<b>grade"
-SECTIONS = ["intake", "curve", "groups", "competing", "vintage", "label-rates", "sensitivity"]
-MODEL_SECTIONS = ["models", "calibration", "lift"]
+SECTIONS = [
+    "curve",
+    "groups",
+    "competing",
+    "models",
+    "calibration",
+    "lift",
+    "vintage",
+    "tail",
+    "label-rates",
+    "sensitivity",
+]
 STUDY = """
 {{ config(materialized='table', meta={'atrisk': {'horizon': 180, 'event_name': '<i>default</i>'}}) }}
 {{ atrisk.spells(
@@ -64,39 +74,41 @@ def study(project, written):
 @pytest.mark.engines
 def test_the_report_has_every_section_and_no_subject(written, path, study):
     html = path.read_text(encoding="utf-8")
-    places = [html.index(f'<section id="{name}">') for name in SECTIONS + MODEL_SECTIONS]
+    places = [html.index(f'<section id="{name}">') for name in [*SECTIONS, "checks", "intake"]]
     assert places == sorted(places)
     assert "loan-0" not in html
     assert written["path"] == str(path)
-    assert written["label"] == "<i>default</i> within 180 days of the origin"
+    assert written["label"] == "<i>default</i> within 180 days of the start"
     rate = study.kaplan_meier(times=[180])["incidence"].item()
     headlines = [finding["headline"] for finding in written["findings"]]
-    assert headlines[0] == f"{rate:.1%} have the event within 180 days."
-    assert f"The best model, “{AWKWARD}”, beats a flat guess." in headlines
+    assert f"within 180 days of the start is {rate:.1%}" in written["summary"][0]
+    assert len(written["summary"]) == 5
+    assert f"“{AWKWARD}” is the best of the 2 models." in headlines
 
 
 def test_charts_draw_offline_and_text_stays_text(browser, path):
     with opened(browser, path) as tab:
-        for name in SECTIONS[1:] + MODEL_SECTIONS:
+        for name in SECTIONS:
             assert tab.page.locator(f"#{name} svg .role-mark > *").count() > 3, name
         assert tab.text("h1").startswith("<i>default</i>")
         assert tab.text("#groups h2") == "By <b>grade"
         assert AWKWARD in tab.text("#groups table")
-        assert "/script><img" in tab.text("#groups svg")
-        assert "<u>prepaid" in tab.text("#competing svg")
-        tab.page.locator("#models svg .mark-symbol path").first.hover()
-        assert AWKWARD[1:] in tab.page.locator("#vg-tooltip-element.visible").text_content()
+        assert AWKWARD in tab.text("#groups .legend")
+        assert "<u>prepaid" in tab.text("#competing .legend")
+        assert pointed_row(tab.page.locator("#models figure"), 0.2)[0][0] == ("Model", f"1. {AWKWARD}")
         assert tab.page.locator("img, b, i, u").count() == 0
         assert tab.complaints == []
 
 
 def test_the_page_fits_a_phone_and_paper(browser, path):
     overflow = "document.documentElement.scrollWidth - innerWidth"
-    widths = "[...document.querySelectorAll('svg')].map(svg => svg.getBoundingClientRect().width)"
+    widths = "[...document.querySelectorAll('.chart svg')].map(svg => svg.getBoundingClientRect().width)"
     with opened(browser, path, width=375) as tab:
         assert tab.page.evaluate(overflow) == 0
         assert all(320 < width < 375 for width in tab.page.evaluate(widths))
-        assert tab.page.locator("#curve .scroll").evaluate("table => table.scrollWidth <= table.clientWidth")
+        assert tab.page.locator("#curve > .scroll").evaluate(
+            "table => table.scrollWidth <= table.clientWidth"
+        )
         assert tab.complaints == []
     with opened(browser, path) as tab:
         # Printing narrows the page and gives Vega no time to draw again.
@@ -108,7 +120,7 @@ def test_the_page_fits_a_phone_and_paper(browser, path):
 @pytest.mark.parametrize(
     ("chart", "words"),
     [
-        (charts.curve, "Allowing for censoring"),
+        (charts.curve, "The right rate"),
         (charts.competing_events, "prepaid"),
         (charts.vintage, "Jan 2024"),
         (charts.label_rates, "Correct label"),

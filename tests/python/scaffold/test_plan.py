@@ -7,6 +7,7 @@ import pytest
 
 from atrisk._files import FileOptions
 from atrisk._scaffold import Request, default_name, plan_study
+from atrisk._scaffold.words import declared_words
 from atrisk.errors import AtriskError
 from support import reference
 from support.lab import assert_close
@@ -169,3 +170,26 @@ def test_other_kinds_of_table(lab, plan, text, options, expected):
 def test_an_option_of_another_kind_of_table_is_refused(plan):
     with pytest.raises(AtriskError, match="--grace has no meaning with --origin"):
         plan("id,start,event", **DATED, grace="3 days")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({"event": "churned", "origin": "Signed Up At", "id": "customerID"}, ["churn", "signup", "customer"]),
+        ({"event": "is_fraud", "origin": "order_date", "id": "id"}, ["fraud", "order"]),
+        (
+            {"event": "status", "event_value": ("Defaulted",), "subject": "loan_no"},
+            ["default", "the start", "loan"],
+        ),
+        ({"event": "status", "event_value": ("1",), "origin_name": "diagnosis"}, ["status 1", "diagnosis"]),
+    ],
+)
+def test_words_come_from_the_columns_or_the_options(options, expected):
+    request = Request(**{"name": "s", "id": None, "horizon": 1} | DATED | options)
+    assert list(declared_words(request).values()) == expected
+
+
+def test_a_competing_status_can_be_named(plan):
+    options = {"event_value": ("1",), "competing_value": ("2",), "competing_name": ("Paid off",)}
+    planned = plan("id,t,event\na,1,1\nb,2,2", duration="t", **options)
+    assert list(planned.arguments["competing"]) == ["paid_off"]

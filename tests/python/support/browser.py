@@ -29,8 +29,8 @@ def chromium():
 
 
 @contextlib.contextmanager
-def opened(browser, path, width=1100):
-    with browser.new_context(viewport={"width": width, "height": 900}, offline=True) as context:
+def opened(browser, path, width=1100, **device):
+    with browser.new_context(viewport={"width": width, "height": 900}, offline=True, **device) as context:
         tab = Tab(context.new_page())
         complain = tab.complaints.append
         context.route(lambda url: not url.startswith("file:"), lambda route: route.abort())
@@ -41,3 +41,23 @@ def opened(browser, path, width=1100):
         tab.page.goto(path.as_uri())
         tab.page.wait_for_selector("body[data-drawn]", timeout=120_000)
         yield tab
+
+
+def pointed_row(figure, across, tap=False):
+    """Points at a chart.
+
+    Returns its tooltip, and the row of its table that begins alike, as (heading, cell).
+    """
+    frame = figure.locator(".frame")
+    box = frame.bounding_box()
+    (frame.tap if tap else frame.hover)(
+        position={"x": across * box["width"], "y": across * box["height"] * 0.9}
+    )
+    tip = list(
+        zip(*(figure.locator(f".tip:visible {tag}").all_text_contents() for tag in ("dt", "dd")), strict=True)
+    )
+    rows = figure.locator("tr[data-place]:not([hidden])").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+    (row,) = [row for row in rows if row[0] == tip[0][1]]
+    return tip, list(zip(figure.locator("thead th").all_text_contents(), row, strict=True))

@@ -43,13 +43,16 @@ def command(directory: Path, project: ProjectOptions, as_json: bool) -> None:
         demo = run_demo(directory, step, project.vars)
 
     if as_json:
-        print_json(demo.tables | {"database": demo.database, "reports": demo.reports})
+        print_json(
+            demo.tables | {"database": demo.database, "reports": demo.reports, "answers": demo.answers}
+        )
         return
     tables = demo.tables | {"lab": lab_summary(demo.tables["lab_curves"])}
     for name, title in _TITLES.items():
         click.secho(title, bold=True)
         # With spaces in its heading, a column can be narrow.
         print_table(tables[name].rename(columns=lambda column: column.replace("_", " ")))
+    click.echo("\n".join([*demo.answers, ""]))
     click.echo(f"Query {demo.database}, or open:")
     for path in demo.reports:
         click.echo(f"  {path}")

@@ -16,11 +16,14 @@ from atrisk.cli.options import (
     names_a_file,
     project_options,
     study_name,
+    trust_option,
 )
 from atrisk.cli.study_options import study_options
+from atrisk.errors import AtriskError
 
 if TYPE_CHECKING:
     from atrisk._files import FileOptions
+    from atrisk._models.model import Model
 
 
 @click.command()
@@ -29,7 +32,16 @@ if TYPE_CHECKING:
 @click.option(
     "--by", multiple=True, metavar="COLUMN", help="Compare the groups of this column. May be repeated."
 )
+@click.option("--value", metavar="COLUMN", help="Forecast the value at risk too, such as monthly revenue.")
+@click.option(
+    "--smallest-cell",
+    type=click.IntRange(min=1),
+    default=5,
+    metavar="N",
+    help="Merge or hide groups and cohorts of fewer subjects.",
+)
 @features_option
+@trust_option
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -43,7 +55,10 @@ def command(
     study_given: str | None,
     horizon: float | None,
     by: tuple[str, ...],
+    value: str | None,
+    smallest_cell: int,
     features: str | None,
+    trust: tuple[str, ...],
     output: Path | None,
     project: ProjectOptions,
     file_options: "FileOptions",
@@ -58,6 +73,7 @@ def command(
     from atrisk.checks import refuse_distorted_rates
     from atrisk.cli.output import print_json, progress
     from atrisk.report._figures import Figures
+    from atrisk.report._model_figures import ModelFigures
     from atrisk.report._study_page import study_page
 
     if output and output.suffix.lower() not in (".html", ".htm"):
@@ -74,26 +90,50 @@ def command(
             plan = plan_study(file, Request(default_name(file), horizon=horizon or 0, **asked), file_options)
             for note in plan.notes:
                 click.echo(f"Note: {note}", err=True)
-            study, by = study_of(plan), tuple(plan.kept[column] for column in by)
+            study, model = study_of(plan), None
+            by = tuple(plan.kept[column] for column in by)
             default = Path(f"{file.name.split('.')[0].strip('-') or 'report'}.html")
         else:
             _refuse_file_options(asked)
             connection = stack.enter_context(project.connect())
             study = connection.study(study_name(connection, study_given), features)
+            model = _saved_model(connection.project.directory, study.name, trust)
             default = connection.project.directory / "reports" / f"{study.name}.html"
-        refuse_distorted_rates(study)
-        figures = Figures(study, horizon, by)
-        page = study_page(figures, step)
+        figures = Figures(study, horizon, smallest_cell)
+        refuse_distorted_rates(study, figures.checks)
+        page = study_page(figures, by, ModelFigures(figures, model, value=value), step)
         path = page.write(output or default)
 
     if as_json:
         findings = [dataclasses.asdict(finding) for finding in page.findings]
-        print_json({"path": path, "label": page.title, "findings": findings, "intake": figures.intake})
+        print_json(
+            {
+                "path": path,
+                "label": page.title,
+                "summary": page.summary,
+                "findings": findings,
+                "intake": figures.intake,
+            }
+        )
         return
     click.echo(page.title)
-    for finding in page.findings:
-        click.echo(f"- {finding.headline} {finding.detail}")
+    for sentence in page.summary:
+        click.echo(f"- {sentence}")
     click.echo(f"Wrote {path}")
+
+
+def _saved_model(directory: Path, study: str, trust: tuple[str, ...]) -> "Model | None":
+    from atrisk._models.saving import default_path
+
+    if not (path := default_path(directory, study)).exists():
+        return None
+    from atrisk._models.model import load_model
+
+    try:
+        return load_model(path, trust)
+    except AtriskError as error:
+        click.echo(f"Note: the page has no forecast and no drivers. {error}", err=True)
+        return None
 
 
 def _refuse_file_options(asked: dict[str, Any]) -> None:

@@ -47,6 +47,7 @@ def command(
     A second run replaces only the rows of its own date, horizon and --name.
     Exits 1 if a feature looks broken.
     """
+    from atrisk._wording import percent
     from atrisk.cli.output import print_json, progress
 
     time = horizon if horizon in (None, "lifetime") else click.FLOAT(horizon)
@@ -62,5 +63,5 @@ def command(
         click.echo(
             f"Scored {run.n_scored:,} spells on {run.scored_on} into {run.table}, with {run.model} "
             f"{run.model_id} and the features of {run.feature_model or study.name}. "
-            f"Their mean risk is {run.mean_risk:.1%}."
+            f"Their mean risk is {percent(run.mean_risk)}."
         )
