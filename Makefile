@@ -5,7 +5,7 @@ export DO_NOT_TRACK := 1
 # Tests run one process to a core, so more threads would only compete.
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
-.PHONY: setup setup-engines demo test test-slow test-engines test-postgres test-spark test-next-dbt test-floors lint format
+.PHONY: setup setup-engines demo test test-slow test-engines test-postgres test-spark test-next-dbt test-dbt-2 test-floors lint format
 .PHONY: bench bench-scale bench-engines wheel
 
 $(UV):
@@ -45,6 +45,12 @@ test-next-dbt: setup
 	$(UV) pip install --quiet --python .venv-next-dbt --only-binary dbt-core-experimental-parser "dbt-core>=1.12,<1.13"
 	.venv-next-dbt/bin/pytest -q $(NEXT_DBT_TESTS) --numprocesses 2 --dist loadfile
 NEXT_DBT_TESTS ?= -m "engines or consumer" --ignore tests/python/scaffold
+
+# The releases of dbt 2 download their binary while they install. This preview holds it.
+test-dbt-2: setup
+	$(UV) venv --quiet --clear --python $(PYTHON) .venv-dbt-2
+	$(UV) pip install --quiet --python .venv-dbt-2 --only-binary :all: dbt==2.0.0rc196
+	ATRISK_DBT_2=$(CURDIR)/.venv-dbt-2/bin/dbt $(PYTEST) --numprocesses 2 tests/python/consumer/test_dbt_2.py
 
 # The wheel, installed beside the oldest version of each dependency, and tested from outside the checkout.
 test-floors: wheel

@@ -1,6 +1,6 @@
 name: atrisk
 version: "0.2.0"
-require-dbt-version: [">=1.11.0", "<2.0.0"]
+require-dbt-version: [">=1.11.0", "<3.0.0"]
 profile: atrisk_demo
 
 # The demo is on only under its own profile, so a project that installs the package gets no nodes.

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ["studies", "training", "features", "estimates", "metrics", "checks", "scores"]
+FOLDERS = ["studies", "training", "features", "estimates", "metrics", "checks", "scores", "conformance"]
 
 
 def _one_line(text: str) -> str:

@@ -13,13 +13,19 @@
         {% set ok, wanted = text, "a column or SQL expression, in quotes" %}
     {% elif kind == "text" %} {% set ok, wanted = text, "some text, in quotes" %}
     {% elif kind == "name" %}
-        {% set ok = text and modules.re.fullmatch("[A-Za-z][A-Za-z0-9_]*", value) %}
+        {% set ok = text and atrisk._whole_match("[A-Za-z][A-Za-z0-9_]*", value) %}
         {% set wanted = "a name made of letters, digits and underscores" %}
     {% elif kind == "boolean" %} {% set ok, wanted = value is boolean, "true or false" %}
     {% elif kind == "unit" %}
         {{ return(atrisk._argument_problem(value, ["hour", "day", "week", "month", "year"])) }}
     {% elif kind == "timezone" %}
-        {% set ok = text and value in modules.pytz.all_timezones_set %}
+        {# dbt 2 has no list of zones, and raises its own error for an unknown one. #}
+        {% set zones = modules.pytz.all_timezones_set %}
+        {% set ok = text and (
+            value in zones
+            if zones is defined
+            else modules.pytz.timezone(value) is not none
+        ) %}
         {% set wanted = "a time zone's name, such as 'America/New_York'" %}
     {% elif kind == "date" %}
         {% set looks_like_date = text and modules.re.match("[\\s0-9./:TZ+-]*$", value) %}
@@ -81,7 +87,9 @@
 {% endmacro %}
 
 {% macro _all_of_kind(items, kind, fewest, most) %}
-    {% if items is none or not fewest <= items | length <= most %} {{ return(false) }} {% endif %}
+    {% if items is none or items | length < fewest or items | length > most %}
+        {{ return(false) }}
+    {% endif %}
     {% for item in items %}
         {% if atrisk._argument_problem(item, kind) %} {{ return(false) }} {% endif %}
     {% endfor %}
@@ -100,15 +108,20 @@
 {% endmacro %}
 
 {% macro _is_number(value) %}
-    {{ return(value is number and value is not boolean and -1e15 < value < 1e15) }}
+    {{ return(value is number and value is not boolean and value | abs < 1e15) }}
 {% endmacro %}
 
 {% macro _is_date(value) %}
     {{
         return(
             value is defined
-            and modules.re.fullmatch(atrisk._date_patterns() | join("|"), value | string)
+            and atrisk._whole_match(atrisk._date_patterns() | join("|"), value | string)
             is not none
         )
     }}
+{% endmacro %}
+
+{# `re.fullmatch`, whose result has no groups in dbt 2. #}
+{% macro _whole_match(pattern, text, flags="") %}
+    {{ return(modules.re.match(flags ~ "(?:" ~ pattern ~ ")(?![\\s\\S])", text) or none) }}
 {% endmacro %}

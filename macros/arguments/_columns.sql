@@ -1,9 +1,9 @@
 {# Splits "plan" or "age / 10 as decade" into its SQL and its name; none if it has no name. #}
 {% macro _column(text) %}
     {% set name = '[^\\W\\d]\\w*|"(?:[^"]|"")+"|`(?:[^`]|``)+`' %}
-    {% set named = modules.re.fullmatch("(?is)(.+)\\s+as\\s+(" ~ name ~ ")", text | trim) %}
+    {% set named = atrisk._whole_match("(.+)\\s+as\\s+(" ~ name ~ ")", text | trim, "(?is)") %}
     {% if named %} {{ return({"sql": named.group(1), "name": named.group(2)}) }} {% endif %}
-    {% if modules.re.fullmatch(name, text | trim) %}
+    {% if atrisk._whole_match(name, text | trim) %}
         {{ return({"sql": text | trim, "name": text | trim}) }}
     {% endif %}
     {{ return(none) }}
@@ -42,7 +42,7 @@
                 "aliases": aliases,
                 "names": names,
                 "read": read | join,
-                "carry": ([""] + aliases) | join(", "),
+                "carry": (", " if aliases else "") ~ aliases | join(", "),
                 "restore": restore | join,
             }
         )

@@ -4,7 +4,8 @@
     kwargs. While dbt parses, vars and query results may still be none, so errors wait for compiling.
 #}
 {% macro _valid_arguments(macro_name, unknown, arguments) %}
-    {% set problems = [] %}
+    {% set unsupported = atrisk._adapter_problem() %}
+    {% set problems = [unsupported] if unsupported else [] %}
     {% for name in unknown %}
         {% do problems.append(
             "there is no argument `" ~ name ~ "`. Use one of: " ~ arguments

@@ -1,6 +1,6 @@
 {# Reads "90 days" as {count, unit, suffix, days, months}, or none. One of days and months is set, except for hours. #}
 {% macro _interval(text) %}
-    {% set found = modules.re.fullmatch(
+    {% set found = atrisk._whole_match(
         "([1-9][0-9]{0,4}) *(hour|day|week|month|year)s?", text | trim | lower
     ) %}
     {% if not found %} {{ return(none) }} {% endif %}

@@ -2,6 +2,7 @@
     {{
         return(
             {
+                "adapters": ["duckdb"],
                 "double": "double",
                 "text": "varchar",
                 "timestamp": "timestamp",

@@ -2,6 +2,7 @@
     {{
         return(
             {
+                "adapters": ["postgres"],
                 "double": "double precision",
                 "text": "text",
                 "timestamp": "timestamp",

@@ -2,6 +2,7 @@
     {{
         return(
             {
+                "adapters": ["spark", "databricks"],
                 "double": "double",
                 "text": "string",
                 "timestamp": "timestamp_ntz",

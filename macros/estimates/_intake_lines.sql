@@ -9,7 +9,12 @@
         atrisk._ratio,
     ) %}
     {% set whole = atrisk._whole %}
-    {% set span = say("%g" % horizon ~ " {}" ~ ("" if horizon == 1 else "s"), "unit") %}
+    {% set span = say(
+        (horizon | int if horizon == horizon | int else horizon | round(6))
+        ~ " {}"
+        ~ ("" if horizon == 1 else "s"),
+        "unit",
+    ) %}
     {% set event = atrisk._text(event_name or "the event") %}
     {% set origin = (
         atrisk._text(origin_name)

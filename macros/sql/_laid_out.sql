@@ -4,7 +4,7 @@
     with marks that engines read in different ways, such as a backslash, is left as it is.
 #}
 {% macro _laid_out(query) %}
-    {% set re = modules.re %}
+    {% set re, query = modules.re, atrisk._guarded(query) %}
     {% if not execute or re.search("[\\\\#]|[$]\\w*[$]|/[*][^+]|'''|\"\"\"", query) %}
         {{ return(query) }}
     {% endif %}

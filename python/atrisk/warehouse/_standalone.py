@@ -1,6 +1,6 @@
 """The package's macros without dbt, for an in-memory DuckDB.
 
-They need little of it: `adapter.dispatch`, `return`, `execute`, `exceptions` and two `modules`.
+They need little of it: `adapter.dispatch` and `.type`, `return`, `execute`, `exceptions` and two `modules`.
 """
 
 import re
@@ -64,7 +64,7 @@ class Macros:
         self.jinja.globals |= {
             "atrisk": self,
             "adapter": SimpleNamespace(
-                dispatch=dispatch, quote=lambda name: f"{quote_mark}{name}{quote_mark}"
+                dispatch=dispatch, type=lambda: adapter, quote=lambda name: f"{quote_mark}{name}{quote_mark}"
             ),
             "config": lambda **settings: "",
             "exceptions": SimpleNamespace(raise_compiler_error=_refuse),

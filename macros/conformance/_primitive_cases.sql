@@ -1,0 +1,58 @@
+{# What the macros assume of an engine, as (name, a query of one value, its right answer). #}
+{% macro _primitive_cases() %}
+    {% set nothing, text = atrisk._double("null"), atrisk._text %}
+    {% set day, noon = "cast('2024-01-31' as date)", atrisk._timestamp("'2024-03-10 12:00:00'") %}
+    {% set zoned = "cast('2024-03-10 13:00:00+01:00' as " ~ atrisk._type("zoned") ~ ")" %}
+    {% set noon_micros, awkward = 1710072000000000, 'it\'s \\ ${a} %s "b"' %}
+    {% set cases = [] %}
+    {% for name, expression, expected in [
+        ("least skips NULL", "least(1, " ~ nothing ~ ")", 1),
+        ("greatest skips NULL", "greatest(" ~ nothing ~ ", 1)", 1),
+        ("concat_ws skips NULL", atrisk._note(["'a'", atrisk._as_text("null"), "'b'"]), "a b"),
+        ("|| keeps NULL", "coalesce('a' || " ~ atrisk._as_text("null") ~ ", 'none')", "none"),
+        ("same", "case when " ~ atrisk._same(nothing, nothing) ~ " then 1 else 0 end", 1),
+        ("division", atrisk._ratio(1, 3) ~ " * 1000000", 1000000 / 3),
+        ("division by 0", "coalesce(" ~ atrisk._ratio(1, 0) ~ ", -1)", -1),
+        ("rounding", atrisk._percent(atrisk._double("0.12351")), "12.4%"),
+        ("with_commas", atrisk._whole(1234567), "1,234,567"),
+        ("text", text(awkward), awkward),
+        ("matches", "case when " ~ atrisk._matches("'ab1'", "[a-z]+") ~ " then 0 when " ~ atrisk._matches("'ab'", "[a-z]+") ~ " then 1 end", 1),
+        ("as_number", atrisk._as_number("'1.5e1'") ~ " + " ~ atrisk._as_number("true"), 16),
+        ("wide_integer", atrisk._wide_integer(atrisk._double(2 ** 60)) ~ " + 1 - " ~ atrisk._wide_integer(atrisk._double(2 ** 60)), 1),
+        ("days_between", atrisk._days_between(day, "cast('2024-03-01' as date)"), 30),
+        ("adding months", atrisk._as_text(atrisk._date(atrisk._add_months(day, 1))), "2024-02-29"),
+        ("micros", atrisk._micros(atrisk._end_of_day(noon)) ~ " - " ~ noon_micros, 43199999999),
+        ("from_micros", "case when " ~ atrisk._from_micros(noon_micros) ~ " = " ~ noon ~ " then 1 end", 1),
+        ("time_type", atrisk._note([atrisk._time_type(day), atrisk._time_type(noon), atrisk._time_type(zoned), atrisk._time_type(1)]), "date naive zoned"),
+        ("naive", atrisk._micros(atrisk._naive(atrisk._castable_to_time(atrisk._as_text("'2024-03-10T12:00:00'")))) ~ " - " ~ noon_micros, 0),
+        ("zoned_in_utc", atrisk._micros(atrisk._zoned_in_utc(zoned)) ~ " - " ~ noon_micros, 0),
+        ("change_zone", atrisk._micros(atrisk._change_zone(noon, "'America/New_York'", "'UTC'")) ~ " - " ~ noon_micros, 4 * 3600000000),
+        ("stop_if", atrisk._stop_if("1 = 2", "atrisk.conformance: stop_if stopped without cause."), 0),
+    ] %}
+        {% do cases.append((name, "select " ~ expression ~ " as answer", expected)) %}
+    {% endfor %}
+    {% for name, aggregate, rows, expected in [
+        ("series", "sum(n)", atrisk._series(2, 4), 9),
+        ("an empty series", "count(*)", atrisk._series(3, 2), 0),
+        (
+            "join_integers",
+            atrisk._join_integers("12 - n"),
+            atrisk._series(2, 4),
+            "8,9,10",
+        ),
+        ("split", "sum(cast(n as int))", atrisk._split("'1,20'"), 21),
+    ] %}
+        {% do cases.append(
+            (
+                name,
+                "select "
+                ~ aggregate
+                ~ " as answer from (select "
+                ~ rows
+                ~ " as n) as numbers",
+                expected,
+            )
+        ) %}
+    {% endfor %}
+    {{ return(cases) }}
+{% endmacro %}
