@@ -32,8 +32,9 @@ test-slow: setup
 
 test-engines: test-postgres test-spark
 
+POSTGRES_TESTS ?= engines
 test-postgres: setup-engines
-	$(PYTEST) --engine=postgres -m engines --numprocesses 2 --dist loadfile
+	$(PYTEST) --engine=postgres -m "$(POSTGRES_TESTS)" --numprocesses 2 --dist loadfile
 
 SPARK_TESTS ?= engines
 test-spark: setup-engines

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import optimize, special
@@ -76,6 +77,7 @@ class FittedFamily:
 
     def __init__(self, name: str, steps: Steps) -> None:
         self.name, self._steps, self._span = name, steps, float(steps.end[-1])
+        self._edges = np.append(steps.start[0], steps.end)
         self._hazard, size = (FAMILIES | CARRIED_ON)[name]
         level = np.log(np.sum(steps.exits / steps.at_risk) + 1e-9)
         starts = ([level + more, 0, 0][:size] for more in (0, 1))
@@ -84,13 +86,18 @@ class FittedFamily:
             for start in starts
         )
         self._best = min(fits, key=lambda fit: fit.fun).x
-        self._draws = self._plausible()
 
-    def between(self, start: float, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The hazard that accumulates from `start` to each of `ends`: the estimate, and draws by ends."""
-        totals = self._cumulative(np.vstack([self._best, self._draws]), np.r_[start, ends])
-        added = np.nan_to_num(totals[:, 1:] - totals[:, :1], nan=np.inf).clip(0, 700)
-        return added[0], added[1:]
+    def estimate(self, start: float, ends: np.ndarray) -> np.ndarray:
+        """The hazard that accumulates from `start` to each of `ends`."""
+        return self._between(self._best[None], start, ends)[0]
+
+    def drawn(self, start: float, ends: np.ndarray) -> np.ndarray:
+        """The same, as plausible draws by ends."""
+        return self._between(self._plausible, start, ends)
+
+    def _between(self, points: np.ndarray, start: float, ends: np.ndarray) -> np.ndarray:
+        totals = self._cumulative(points, np.r_[start, ends])
+        return np.nan_to_num(totals[:, 1:] - totals[:, :1], nan=np.inf).clip(0, 700)
 
     def _cumulative(self, points: np.ndarray, times: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -99,12 +106,12 @@ class FittedFamily:
     def _cost(self, points: np.ndarray) -> np.ndarray:
         steps = self._steps
         with np.errstate(all="ignore"):
-            added = np.maximum(
-                self._cumulative(points, steps.end) - self._cumulative(points, steps.start), 1e-300
-            )
+            # Each step starts where the one before it ends.
+            added = np.maximum(np.diff(self._cumulative(points, self._edges)), 1e-300)
             cost = added @ (steps.at_risk - steps.exits) - np.log(-np.expm1(-added)) @ steps.exits
-        return np.nan_to_num(cost, nan=1e300, posinf=1e300) + (points**2).sum(axis=1) / (2 * _PRIOR_SD**2)
+        return np.fmin(cost, 1e300) + (points**2).sum(axis=1) / (2 * _PRIOR_SD**2)
 
+    @cached_property
     def _plausible(self) -> np.ndarray:
         """Draws from a wide normal curve around the best fit, resampled by their likelihood."""
         size, random, step = len(self._best), np.random.default_rng(0), 1e-3

@@ -59,5 +59,5 @@ class PastTheCurve:
         steps = (
             self.tail.at(np.minimum(times, anchor).ravel())["survival"].to_numpy(float).reshape(times.shape)
         )
-        tail = -np.log(np.maximum(self.tail.at(grid)["survival"].to_numpy(float), 1e-300))
+        tail = -np.log(np.maximum(self.tail.survival(grid), 1e-300))
         return np.where(times <= anchor, -np.log(np.maximum(steps, 1e-300)), np.interp(times, grid, tail))

@@ -82,13 +82,22 @@ class Tail:
             rows.loc[beyond, "note"] = " ".join([note, *self.curve["note"].tail(1).dropna()])
         return rows[["survival", "lower", "upper", "extrapolated", "family", "note"]]
 
+    def survival(self, times: np.ndarray) -> np.ndarray:
+        """The estimate at times beyond the anchor, which is much quicker than with its limits."""
+        last = self.curve["survival"].iloc[-1]
+        if not self.families:
+            return np.full(len(times), np.nan if last else 0.0)
+        return last * np.mean(
+            [np.exp(-family.estimate(self.anchor, times)) for family in self.families], axis=0
+        )
+
     def relative_error(self, start: float, end: float) -> float:
         """Of the hazard that accumulates between two times."""
         exits = self._steps.exits[self._steps.end > min(start, _EARLY * self.anchor)].sum()
         variance = 1 / max(exits, 1)
         if end > self.anchor and self.families:
             opens = max(start, self.anchor)
-            drawn = np.concatenate([family.between(opens, np.array([end]))[1] for family in self.families])
+            drawn = np.concatenate([family.drawn(opens, np.array([end])) for family in self.families])
             spread = np.var(drawn) / max(np.mean(drawn), 1e-12) ** 2 + self._shape_error(np.array(end)) ** 2
             variance += spread * ((end - opens) / (end - start)) ** 2
         return float(np.sqrt(variance))
@@ -107,15 +116,16 @@ class Tail:
         drawn_spent = spent * np.exp(
             noise[0] * np.nan_to_num(anchor["std_err"]) / (anchor["survival"] * spent)
         )
-        fitted = [family.between(self.anchor, times) for family in self.families]
         late = self._steps[self._steps.end > _LATE * self.anchor]
         draws = [
-            *(drawn * np.exp(noise[1] * self._shape_error(times)) for _, drawn in fitted),
-            *(FittedFamily(name, late).between(self.anchor, times)[1] for name in CARRIED_ON),
+            *(
+                drawn * np.exp(noise[1] * self._shape_error(times))
+                for drawn in (family.drawn(self.anchor, times) for family in self.families)
+            ),
+            *(FittedFamily(name, late).drawn(self.anchor, times) for name in CARRIED_ON),
         ]
         limits = np.quantile(np.exp(-drawn_spent - np.array(draws)), [0.025, 0.975], axis=1)
-        estimate = np.mean([np.exp(-spent - added) for added, _ in fitted], axis=0)
-        return np.c_[estimate, limits[0].min(axis=0), limits[1].max(axis=0)]
+        return np.c_[self.survival(times), limits[0].min(axis=0), limits[1].max(axis=0)]
 
     @cached_property
     def _steps(self) -> Steps:
@@ -139,7 +149,8 @@ class Tail:
         early, late = self._steps[is_early], self._steps[~is_early]
         if np.count_nonzero(early.exits) < _FEWEST_TIMES or early.exits.sum() < _FEWEST_EXITS:
             return 0
-        expected, drawn = FittedFamily(name, early).between(late.start[0], late.end[-1:])
+        family, window = FittedFamily(name, early), (late.start[0], late.end[-1:])
+        expected, drawn = family.estimate(*window), family.drawn(*window)
         seen = -np.log1p(-np.minimum(late.exits / late.at_risk, 0.999)).sum()
         error = np.sqrt(np.var(drawn) + max(seen, expected[0]) * np.mean(1 / late.at_risk))
         gap = abs(seen - expected[0])

@@ -197,5 +197,5 @@ def test_the_audit_claims_only_what_it_can_see(lab, rows):
     table = lab.table(closed.assign(label=closed["stay"] <= 90))
     audit = lab.warehouse.macro("label_audit", table, "label", "origin", "2025-12-31", 90, event="event")
     messages = audit.set_index("signature")["message"]
-    assert "for these rows" in messages["label_disagrees_with_event"]
+    assert "on the table's mature rows" in messages["label_disagrees_with_event"]
     assert "rows are missing" in messages["drift_between_cohorts"]

@@ -45,7 +45,7 @@ def assert_stored_as_built(warehouse, study, name, model, features, day, custome
     np.testing.assert_allclose(rows["risk"], model.predict(rows), rtol=1e-9)
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_stored_scores_equal_the_risks_of_built_rows(project, seed):
     rng = np.random.default_rng(seed)
     month_end = pd.Timestamp("2025-07-31") + pd.offsets.MonthEnd(rng.integers(0, 4))

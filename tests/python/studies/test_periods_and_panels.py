@@ -27,7 +27,8 @@ def usable(study, columns=None):
         .query("excluded.isna()")
         .sort_values(["subject_id", "origin_at", "entry"], ignore_index=True)
     )
-    return rows[columns or [*rows.columns.drop(["entry_at", "term_end_at"])]]
+    # Postgres also gives the input's columns, under a prefix.
+    return rows[columns or [*rows.filter(regex="^[^_]").columns.drop(["entry_at", "term_end_at"])]]
 
 
 def outcomes(study):
