@@ -84,7 +84,7 @@ bench: setup .venv-peers
 	$(BIN)/python benchmarks commands
 	$(BIN)/python benchmarks first-answer
 	$(BIN)/python benchmarks peers
-	$(BIN)/python benchmarks growth label_audit
+	$(BIN)/python benchmarks growth label_audit spells_from_periods spells_from_panel episodes
 
 bench-scale: setup
 	$(BIN)/python benchmarks growth

@@ -62,7 +62,7 @@ CONTESTS = {
         model="curve",
     ),
     "evaluate": Contest(
-        lambda study, by: study.evaluate("predictions", by),
+        lambda study, by: study.evaluate("predictions", by, mature_only=False),
         lambda rows: rows[["brier", "auc"]].to_numpy().ravel(),
         {"scikit-survival": "metrics_with_scikit_survival"},
         model="evaluation",
@@ -104,7 +104,7 @@ def _spell_contests(shape: str, contests: dict[str, Contest]) -> Iterator[dict[s
         "predictions": "select spell_id, 'truth' as model, 12 as horizon, risk from {{ ref('given') }}",
         "periods": Call("person_periods", Ref("study"), HORIZON),
         "curve": Call("kaplan_meier", Ref("study"), by),
-        "evaluation": Call("evaluate", Ref("study"), Ref("predictions"), by),
+        "evaluation": Call("evaluate", Ref("study"), Ref("predictions"), by, mature_only=False),
     }
     with project(models) as warehouse:
         file = warehouse.project.directory / "spells.parquet"

@@ -51,7 +51,7 @@ def timed(peer: Callable[..., Any], database: str, days: str, *logs: str) -> Mea
     totals = connection.sql(
         f"select {', '.join(f'cast(sum({name}) as double)' for name in names)} from theirs"
     )
-    return Measured(run.seconds, run.megabytes, totals.fetchone())
+    return Measured(run.seconds, run.megabytes, totals.fetchall()[0])
 
 
 def instants(rng: np.random.Generator, size: int) -> np.ndarray:

@@ -114,7 +114,7 @@
                         {{ atrisk._id_type_of(event_subject or subject, events, "subject_key") }}
                 ),
 
-                given_events as (
+                given_events as {{ atrisk._inlined() }} (
                     select
                         {{ atrisk._id_key(event_subject or subject) }} as subject_key,
                         {{ event }} as event_given,
@@ -146,7 +146,9 @@
                         ) as read_origins
                 ),
 
-                event_times as ({{ atrisk._read_times("given_events", ["event"], zone) }}),
+                event_times as {{ atrisk._inlined() }} (
+                    {{ atrisk._read_times("given_events", ["event"], zone) }}
+                ),
 
                 timeline as (
                     select
@@ -175,19 +177,28 @@
                     from timeline
                 ),
 
+                origin_days as (
+                    select distinct
+                        subject_key as day_subject, {{ atrisk._date("origin_at") }} as event_on
+                    from origin_times
+                ),
+
                 -- Events whose order against an origin on their day may be unknown, in all and
                 -- for each row.
                 dated_events as (
                     select
-                        subject_key as day_subject,
-                        {{ atrisk._date("event_at") }} as event_on,
+                        day_subject,
+                        event_on,
                         event_key,
                         count(*) as n_events,
                         count(case when event_kind = 'date' then 1 end) as n_dates
                     from event_times
+                    inner join
+                        origin_days
+                        on subject_key = day_subject
+                        and {{ atrisk._date("event_at") }} = event_on
                     where
                         counts_that_day
-                        and event_at is not null
                         and (
                             event_kind = 'date'
                             or (select count(*) from origin_times where origin_kind = 'date') > 0

@@ -40,7 +40,8 @@ def check_project(
     if not studies and not tests:
         raise AtriskError(
             "The project has no study and declares no atrisk.label_audit test. "
-            "Add a model that calls atrisk.spells, or check a table with `atrisk audit`."
+            "Add a model that calls atrisk.spells, or check a table with `atrisk audit`. "
+            "If an earlier version of atrisk built its studies, build them again."
         )
 
     findings: dict[str, pd.DataFrame] = {}

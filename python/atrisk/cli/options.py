@@ -126,7 +126,8 @@ def study_name(connection: "Connection", name: str | None) -> str:
     studies = connection.studies()
     if not studies:
         raise AtriskError(
-            "The project has no study. Add a model that calls atrisk.spells, or run `atrisk init`."
+            "The project has no study. Add a model that calls atrisk.spells, or run `atrisk init`. "
+            "If an earlier version of atrisk built its studies, build them again."
         )
     if len(studies) > 1:
         raise AtriskError(f"The project has several studies. Name one of: {', '.join(studies)}.")

@@ -132,9 +132,12 @@ def dropout(figures: Figures) -> Iterator[Finding]:
 
 
 def tail(figures: Figures, rows: pd.DataFrame) -> Iterator[Finding]:
-    last = rows.iloc[-1]
+    last, left = (
+        rows.iloc[-1],
+        "will not have ended in any way" if figures.counts["n_competing"] else "will be left",
+    )
     yield Finding(
-        f"By extrapolation, {percent(last['survival'])} will be left after "
+        f"By extrapolation, {percent(last['survival'])} {left} after "
         f"{span(last['time'], figures.unit)} "
         f"(95% limits {limits(last)}).",
         "",

@@ -46,7 +46,10 @@ class Groups:
         self.merged = _to_merge(sizes["subjects"], figures.smallest_cell)
         if self.merged:
             listed = ", ".join(map(study.warehouse.text, self.merged))
-            segment = f"case when segment in ({listed}) then '{MERGED_GROUP}' else segment end"
+            largest = self.merged[-1]
+            is_large = sizes["subjects"][largest] >= figures.smallest_cell
+            name = study.warehouse.text(f"{largest} and {MERGED_GROUP}" if is_large else MERGED_GROUP)
+            segment = f"case when segment in ({listed}) then {name} else segment end"
             study = _selecting(study, segment, study.relation)
             sizes = _sizes(study)
         causes = study.cumulative_incidence("segment", times=figures.grid.times)

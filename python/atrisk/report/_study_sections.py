@@ -60,9 +60,7 @@ def groups(figures: Figures, found: Groups) -> Iterator[Section]:
         for (_, row), cell in zip(rates.iterrows(), final.astype(object).fillna(UNKNOWN), strict=True)
     ]
     last = "Ended otherwise" if has_rivals else f"Median, {figures.unit}s"
-    merged = (
-        f"{MERGED_GROUP} merges {len(found.merged)} groups, so that none has under {figures.smallest_cell}."
-    )
+    merged = f"Groups of under {figures.smallest_cell} are merged, as {MERGED_GROUP}."
     yield Section(
         "groups",
         f"By {', '.join(found.by)}",

@@ -135,7 +135,7 @@ def test_many_groups_allow_for_picking_the_pair(lab):
 
 def test_small_groups_are_merged_until_the_total_gives_none_away(lab):
     rates = Groups(of_counts(lab, a=(10, 0, 30), b=(2, 0, 6), alone=(1, 0, 0)), ["plan"]).rates
-    assert dict(zip(rates["segment"], rates["subjects"], strict=True)) == {"a": 40, "(small groups)": 9}
+    assert dict(zip(rates["segment"], rates["subjects"], strict=True)) == {"a": 40, "b and (small groups)": 9}
     rates = Groups(of_counts(lab, a=(10, 0, 30), b=(1, 0, 2), c=(1, 0, 1)), ["plan"]).rates
     assert sorted(rates["subjects"]) == [5, 40]
 
