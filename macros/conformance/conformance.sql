@@ -1,5 +1,6 @@
 {# The only macro that runs queries. They read no table and write nothing. #}
 {% macro conformance() %}
+    {% do atrisk._valid_arguments("conformance", kwargs, {}) %}
     {% set failures, cases = [], atrisk._primitive_cases() + atrisk._macro_cases() %}
     {% for name, query, expected in cases %}
         {# Jinja cannot catch an error, so the last name in the log is that of a query that could not run. #}

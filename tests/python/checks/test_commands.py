@@ -113,6 +113,6 @@ def test_a_file_needs_no_project(customers, tmp_path, capsys):
     customers.rename(columns={"mature": "Churned in a year"}).to_csv(tmp_path / "export.csv", index=False)
     assert run(["audit", str(tmp_path / "export.csv"), "--label", "Churned in a year", *OPTIONS]) == 0
     output = capsys.readouterr().out
-    assert f"the correct one is {customers['mature'].mean():.1%}" in " ".join(output.split())
+    assert f"the correct label {customers['mature'].mean():.1%}" in " ".join(output.split())
     assert output.rstrip().endswith('{{ atrisk.labels("spells", horizon=365) }}')
     assert command(capsys, "audit", tmp_path / "absent.csv", "--label", "label", *OPTIONS)[0] == 2
