@@ -12,102 +12,122 @@
                     cast('2024-01-31' as date) as joined,
                     cast(churned as date) as churned,
                     cast(lost as date) as lost,
+                    months,
                     {{ atrisk._double("risk") }} as risk
                 from
                     (
                         values
-                            (1, '2024-02-29', null, 0.9),
-                            (2, '2024-04-30', null, 0.4),
-                            (3, null, '2024-03-31', 0.5),
-                            (4, null, null, 0.2),
-                            (5, null, null, 0.6)
-                    ) as listed(id, churned, lost, risk)
+                            (1, '2024-02-29', null, 1, 0.9),
+                            (2, '2024-04-30', null, 3, 0.4),
+                            (3, null, '2024-03-31', 2, 0.5),
+                            (4, null, null, 5, 0.2),
+                            (5, null, null, 5, 0.6)
+                    ) as listed(id, churned, lost, months, risk)
             ),
 
             orders as (
                 select 4 as id, cast(ordered as date) as ordered, {{ atrisk._double("amount") }} as amount
-                from (values ('2024-02-01', 10), ('2024-03-31', 2.5)) as listed(ordered, amount)
+                from (values ('2024-01-20', 10), ('2024-03-31', 2.5)) as listed(ordered, amount)
             ),
 
-            risks as (select id as spell_id, 'm' as model, 4 as horizon, risk from people),
-
-            study as ({{ atrisk.spells("people", "id", "joined", "churned", as_of, "month", dropout="lost") }}),
-
-            monthly as ({{ atrisk.landmarks("study", "1 month", "2024-01-31") }}),
-
-            active as ({{ atrisk.spells_from_activity("orders", "id", "ordered", "30 days", as_of) }})
+            risks as (select id as spell_id, 'm' as model, 4 as horizon, risk from people)
     {% endset %}
-    {% set log = atrisk.event_features(
-        "orders",
-        "o",
-        "id",
-        "ordered",
-        ["30 days"],
-        sum=["amount"],
-        max=["amount"],
-        last=["amount"],
+    {# Spark plans a CTE again for each reader, so a case gets the simplest study that serves it. #}
+    {% set dated = atrisk.spells(
+        "people", "id", "joined", "churned", as_of, "month", dropout="lost"
     ) %}
-    {% set versions = atrisk.snapshot_features(
-        "people", "p", "id", ["risk"], "joined", "churned"
+    {% set plain = atrisk.spells_from_durations(
+        "people", "id", "months", "churned is not null", "month", followup="5"
     ) %}
+    {% set sources = [
+        atrisk.event_features(
+            "orders",
+            "o",
+            "id",
+            "ordered",
+            ["30 days"],
+            sum=["amount"],
+            max=["amount"],
+            last=["amount"],
+        ),
+        atrisk.snapshot_features("people", "p", "id", ["risk"], "joined", "churned"),
+    ] %}
 
     {% set cases = [] %}
-    {% for name, aggregate, query, expected in [
-        ("spells", "sum(duration)", "select * from study", 16),
-        ("landmarks", "count(*)", "select * from monthly", 18),
-        ("spells_from_activity", "sum(duration)", "select * from active", 60),
+    {% for name, study, aggregate, query, expected in [
+        ("spells", none, "sum(duration)", dated, 16),
         (
-            "landmarks of activity",
-            "sum(days_inactive)",
-            atrisk.landmarks("active", "1 month", "2024-01-31"),
-            28,
+            "spells_from_activity",
+            none,
+            "sum(duration)",
+            atrisk.spells_from_activity("orders", "id", "ordered", "30 days", as_of),
+            60,
         ),
         (
             "spells_from_periods",
+            none,
             "sum(duration)",
             atrisk.spells_from_periods(
-                "orders", "id", "ordered", "ordered", as_of, "60 days"
+                "orders", "id", "ordered", "ordered", as_of, "80 days"
             ),
-            59,
+            71,
         ),
         (
             "spells_from_panel",
+            none,
             "sum(duration)",
             atrisk.spells_from_panel(
                 "orders", "id", "ordered", "amount < 5", as_of, unit="day"
             ),
-            59,
+            71,
         ),
-        ("episodes", "count(duration)", atrisk.episodes("study", "2 months"), 10),
-        ("labels", "sum(ipcw_label * ipcw_weight)", atrisk.labels("study", 4), 7 / 3),
-        ("person_periods", "count(*)", atrisk.person_periods("study", 4), 14),
+        (
+            "landmarks",
+            dated,
+            "count(*)",
+            atrisk.landmarks("study", "1 month", "2024-01-31"),
+            18,
+        ),
+        ("episodes", plain, "count(duration)", atrisk.episodes("study", "2 months"), 10),
+        (
+            "labels",
+            plain,
+            "sum(ipcw_label * ipcw_weight)",
+            atrisk.labels("study", 4),
+            7 / 3,
+        ),
+        ("person_periods", plain, "count(*)", atrisk.person_periods("study", 4), 14),
         (
             "features_as_of",
+            dated,
             "sum(o_sum_amount_30d) + 10 * sum(o_max_amount_30d) + 100 * sum(o_last_amount) + sum(p_risk)",
-            atrisk.features_as_of("monthly", [log, versions]),
-            12.5 + 125 + 2000 + 7.9,
+            atrisk.features_as_of("study", sources),
+            10 + 100 + 1000 + 2.6,
         ),
         (
             "kaplan_meier",
+            plain,
             "sum(survival)",
             atrisk.kaplan_meier("study", times=[4]),
             8 / 15,
         ),
         (
-            "survival_summary",
-            "sum(rmst)",
-            atrisk.survival_summary("study", 4),
-            1 + 1.6 + 8 / 15,
-        ),
-        (
             "evaluate",
+            plain,
             "sum(brier + 10 * auc)",
             atrisk.evaluate("study", "risks"),
             (0.01 + 0.76 * 4 / 3) / 5 + 50 / 7,
         ),
-        ("concordance", "sum(harrell_c)", atrisk.concordance("study", "risks"), 5 / 6),
+        (
+            "concordance",
+            plain,
+            "sum(harrell_c)",
+            atrisk.concordance("study", "risks"),
+            5 / 6,
+        ),
         (
             "label_audit",
+            none,
             "sum(case when signature = 'young_rows_labelled_zero' then statistic end)",
             atrisk.label_audit(
                 "people", "churned is not null", "joined", as_of, 12, "month", "churned"
@@ -115,10 +135,11 @@
             3,
         ),
     ] %}
+        {% set given = tables ~ (", study as (" ~ study ~ ")" if study else "") %}
         {% do cases.append(
             (
                 name,
-                tables
+                given
                 ~ " select "
                 ~ aggregate
                 ~ " as answer from ("

@@ -61,9 +61,9 @@ def words_of(study: StudyTables, counts: pd.Series) -> Words:
 
 
 def _cadence(study: StudyTables) -> tuple[str, str]:
-    days = study.warehouse.query(f"select distinct origin_at from {study.relation} order by 1")[
-        "origin_at"
-    ].dropna()
+    days = study.warehouse.query(
+        f"select distinct origin_at from {study.relation} where excluded is null order by 1"
+    )["origin_at"].dropna()
     months, gaps = (12 * days.dt.year + days.dt.month).diff().dropna(), days.diff().dt.days.dropna()
     if days.dt.is_month_end.all() and set(months) <= {1}:
         return "a month end", "at each month end"

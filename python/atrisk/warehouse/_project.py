@@ -122,7 +122,8 @@ class Project:
             raise outcome.exception
         if not outcome.success:
             failures = [
-                f"{result.node.name}: {result.message}"
+                f"{getattr(result, 'unique_id', None) or result.node.name}: "
+                f"{result.message or 'See the log.'}"
                 for result in getattr(outcome.result, "results", [])
                 if result.status in ("error", "fail")
             ]

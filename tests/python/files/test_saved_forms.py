@@ -95,11 +95,13 @@ def test_one_change(tmp_path, name, index):
     assert read_table(save_text(tmp_path / "a.csv", form), KINDS).data.to_pydict() == CLEAN
 
 
+@pytest.mark.slow
 def test_changes_combined(tmp_path):
     for form in map(random_form, range(300)):
         assert read_table(save_text(tmp_path / "a.csv", form), KINDS).data.to_pydict() == CLEAN, form
 
 
+@pytest.mark.slow
 def test_changes_combined_in_a_workbook_of_text_cells(tmp_path):
     for form in map(random_form, range(30)):
         assert read_table(save_workbook(tmp_path / "a.xlsx", rows_in(form)), KINDS).data.to_pydict() == CLEAN

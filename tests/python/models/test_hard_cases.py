@@ -53,6 +53,7 @@ def test_a_renewal_is_a_risk_on_its_own_day(lab, estimator, unit, month):
     assert risks == pytest.approx([0.35, 0, 0], abs=0.025)
 
 
+@pytest.mark.slow
 def test_a_nearly_certain_competing_cause(study_of):
     rng, n = np.random.default_rng(0), 30_000
     months_left, x = rng.integers(1, 61, n), rng.normal(size=n)

@@ -36,7 +36,8 @@ def customers():
 
     rows = {"began": began, "usage": usage, "region": rng.choice(REGIONS, size), "fee": 10}
     # Dropout depends on a feature, so a backtest weights by it.
-    return pd.DataFrame(rows | {"churned": after(500 * np.exp(usage)), "lost": after(600 * np.exp(usage))})
+    exits = {"churned": after(500 * np.exp(usage)), "lost": after(600 * np.exp(usage))}
+    return pd.DataFrame(rows | exits)
 
 
 def study_of(customers, **options):
@@ -48,8 +49,9 @@ def study_of(customers, **options):
 
 @pytest.fixture(scope="module")
 def monthly(customers):
+    unusable = customers.head(1).assign(began=pd.Timestamp("2025-03-12"), churned=pd.Timestamp("2025-03-01"))
     return (
-        study_of(customers, dropout="lost")
+        study_of(pd.concat([customers, unusable], ignore_index=True), dropout="lost")
         .landmarks("1 month", "2024-06-30")
         .features_as_of(keep=["usage", "region"])
     )
@@ -71,7 +73,7 @@ def path(monthly, backtest, tmp_path_factory):
 
 
 def test_landmarks_count_customers_and_their_churns(browser, path, monthly):
-    rows = monthly.spells()
+    rows = monthly.spells().query("excluded.isna()")
     subjects, churns = rows.subject_id.nunique(), rows.subject_id[rows.exit_type == "event"].nunique()
     with opened(browser, path) as tab:
         assert tab.text("h1") == "Churn within 3 months of a month end"

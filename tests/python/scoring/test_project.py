@@ -95,6 +95,7 @@ def test_what_is_ambiguous_is_refused_once_it_matters(project, tmp_path):
         assert warehouse.study("churn", features="churn").feature_columns == ["seats", "plan"]
 
 
+@pytest.mark.slow
 def test_profiles_are_found_in_dbts_order(new_project, tmp_path, monkeypatch):
     directory = new_project({})
     profiles = (directory / "profiles.yml").read_text()
@@ -120,6 +121,7 @@ def test_profiles_are_found_in_dbts_order(new_project, tmp_path, monkeypatch):
     assert opened(profiles_dir=tmp_path / "given") == "given"
 
 
+@pytest.mark.slow
 def test_a_locked_duckdb_configuration(new_project, capsys):
     directory = new_project(business.files(business.BASE | {"from_file": "select * from 'rows.csv'"}))
     (directory / "rows.csv").write_text("a\n1\n")

@@ -86,3 +86,8 @@ def test_an_adapter_with_its_own_primitives_stops_if_least_gives_null():
     with duckdb.connect() as other, pytest.raises(duckdb.Error, match="to skip NULL"):
         other.execute("create macro least(a, b) as case when a < b then a when a >= b then b end")
         other.sql(sql).fetchall()
+
+
+def test_a_failed_operation_is_an_error(warehouse):
+    with pytest.raises(AtriskError, match="run-operation failed"):
+        warehouse.dbt("run-operation", "atrisk.conformance", "--args", "{colour: red}")
