@@ -36,8 +36,7 @@ def lab_page(curves: pd.DataFrame) -> Page:
         introduction="A dropout is a customer who is lost from view before any churn is seen.",
         summary=[
             f"Random dropout does no harm: {percent(neutral['truth'])} truly churn within {month:g} "
-            f"months, and "
-            f"Kaplan-Meier says {percent(neutral['kaplan_meier'])}.",
+            f"months, and Kaplan-Meier says {percent(neutral['kaplan_meier'])}.",
             f"Dropout that depends on risk bends the curve, "
             f"to {percent(high['kaplan_meier'])} when the risky leave "
             f"first and {percent(low['kaplan_meier'])} when the safe do.",

@@ -226,8 +226,7 @@ def ready_to_score(study: StudyTables, recipe: Recipe) -> Recipe:
         return recipe
     longest = study.warehouse.query(
         f"select duration from {study.relation} where excluded is null and as_of is not null and exit_type "
-        f"<> 'cut'"
-        f" order by duration desc limit {_SPELLS_AT_CURVE_END}"
+        f"<> 'cut' order by duration desc limit {_SPELLS_AT_CURVE_END}"
     )["duration"]
     width = recipe.period_width
     if study.has_terms:

@@ -231,8 +231,7 @@ class _Training:
             return 1.0
         found = self.study.warehouse.query(
             f"select count(*) as n from {self.study.relation} where exit_type = 'event' and duration <= "
-            f"{self.recipe.reach!r}"
-            " group by subject_id, exit_at"
+            f"{self.recipe.reach!r} group by subject_id, exit_at"
         )
         return float(found["n"].mean()) if len(found) else 1.0
 
@@ -249,8 +248,7 @@ class _Training:
         if gaps := (np.flatnonzero(~observed[:covered]) + 1).tolist():
             self.notes.append(
                 f"Nobody was at risk in {len(gaps):,} of the {periods:,} periods, because of late entry. "
-                "Their "
-                "hazard is taken as 0, so risks are conditional on surviving them."
+                "Their hazard is taken as 0, so risks are conditional on surviving them."
             )
         return gaps
 

@@ -218,8 +218,7 @@ class _Reader:
         if unknown := [name for name in skops.io.get_untrusted_types(data=data) if name not in self.allowed]:
             raise UntrustedModel(
                 f"{self.path} holds types that could run code when opened: {', '.join(unknown)}. If you "
-                "trust "
-                "the file, name them in `trusted`, or with --trust."
+                "trust the file, name them in `trusted`, or with --trust."
             )
         self.holds_estimator |= b'"sklearn.' in zipfile.ZipFile(io.BytesIO(data)).read("schema.json")
         found = skops.io.loads(data, trusted=self.allowed)

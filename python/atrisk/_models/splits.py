@@ -141,8 +141,7 @@ def _outcomes_by_day(study: StudyTables, horizon: float) -> pd.DataFrame:
     labels = study.sql("labels", horizon=horizon, keep=["exit_at", "stands_for"])
     return study.warehouse.query(
         "select eve, cast(sum(case when is_event and recency = 1 then stands_for else 0 end) as bigint) as "
-        "events,"
-        " cast(sum(case when is_event then 0 else stands_for end) as bigint) as survivors"
+        "events, cast(sum(case when is_event then 0 else stands_for end) as bigint) as survivors"
         f" from (select {_eve(study)} as eve, stands_for, label = 1 as is_event,"
         " row_number() over (partition by subject_id, exit_at, label order by origin_at desc) as recency"
         f" from ({labels}) as labels where origin_at is not null and label is not null) as outcomes"

@@ -76,8 +76,7 @@ def require_memory(rows: int, columns: int) -> None:
         raise AtriskError(
             f"Training on {rows:,} rows of {columns:,} columns needs about {needed / 1e9:,.1f} GB, and "
             f"{available / 1e9:,.1f} GB may be used. Train on a share of the subjects, drawn in the "
-            "warehouse: "
-            f"sample={share:.{digits}f}, or --sample {share:.{digits}f}."
+            f"warehouse: sample={share:.{digits}f}, or --sample {share:.{digits}f}."
         )
 
 

@@ -56,8 +56,7 @@ class Figures:
             f"select {columns}, max(unit) as unit, max(as_of) as as_of, max(duration) as longest,"
             " max(followup) as longest_followup,"
             " min(case when excluded is null then origin_at end) as first_origin,"
-            " max(case when excluded is null then origin_at end) as last_origin"
-            f" from {spells}"
+            f" max(case when excluded is null then origin_at end) as last_origin from {spells}"
         ).iloc[0]
         if pd.isna(counts["n_usable"]) or not counts["n_usable"]:
             raise AtriskError(

@@ -44,8 +44,7 @@ def rate(figures: Figures) -> Iterator[Finding]:
         yield Finding(
             f"{chance} cannot be known yet.",
             f"Nobody was observed for {within}; the longest is {span(longest, figures.unit)}. "
-            f"Choose a shorter "
-            "horizon, or wait."
+            f"Choose a shorter horizon, or wait."
             if longest < figures.horizon
             else str(now["note"]),
         )
@@ -75,8 +74,7 @@ def naive(figures: Figures) -> Iterator[Finding]:
     if true > 0 and abs(true - share) > _MATERIAL_GAP * true:
         yield Finding(
             f"A naive count {'understates' if share < true else 'overstates'} it, at {percent(share)}, "
-            f"because "
-            f"not everyone was observed for the whole {figures.within}.",
+            f"because not everyone was observed for the whole {figures.within}.",
             f"{_naive_count(figures)}.",
         )
 

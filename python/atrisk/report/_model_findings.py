@@ -25,8 +25,7 @@ def forecast(figures: Figures, rows: pd.DataFrame, value: str | None) -> Iterato
     lost = f", worth {amount(total['value'])}{f' in {value}' if value else ''}{spread['value']}"
     yield Finding(
         f"Among the {counted(total['n'], words.row if words.row == 'spell' else words.subject)} at risk "
-        f"now, expect "
-        f"{words.cases(total['events'])} in the next "
+        f"now, expect {words.cases(total['events'])} in the next "
         f"{span(last['time'].iloc[0], figures.unit)}{spread['events']}"
         f"{lost if pd.notna(total['value']) else ''}.",
         "Part of this is extrapolated." if last["extrapolated"].any() else "",
@@ -107,7 +106,6 @@ def live(rows: pd.DataFrame) -> Iterator[Finding]:
     verdict = "were too low" if lower > 1 else "were too high" if upper < 1 else "came true, within chance"
     yield Finding(
         f"The scores of {str(last['scored_on'])[:10]} {verdict}: {percent(last['mean_risk'])} was "
-        f"predicted, and "
-        f"{percent(last['event_rate'])} observed.",
+        f"predicted, and {percent(last['event_rate'])} observed.",
         capital(f"observed over predicted has 95% limits of {limits(last, 'observed_over_expected')}."),
     )

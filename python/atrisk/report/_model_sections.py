@@ -36,8 +36,7 @@ def forecast(figures: Figures, models: ModelFigures) -> Iterator[Section]:
         "forecast",
         "What to expect",
         f"The forecast adds up the risks of the {figures.words.subjects} who are at risk now, "
-        f"and leaves out those "
-        "who join later. It assumes that the future is like the past.",
+        f"and leaves out those who join later. It assumes that the future is like the past.",
         [drawing.forecast(rows, figures.unit)],
         Table(
             [first, *(heading for name in measures for heading in (capital(name), "95% limits"))],
@@ -95,8 +94,7 @@ def tested(figures: Figures, models: ModelFigures) -> Iterator[Section]:
         f"{number(scores['n'].max())} {figures.words.rows}. "
         f"AUC is the chance that one with the event is ranked "
         "above one without. The Brier score is the mean squared error, so lower is better. "
-        "A flat guess gives "
-        "everybody the average risk.",
+        "A flat guess gives everybody the average risk.",
         [drawing.model_comparison(found)] if scored else [],
         Table(["Model", "Predicted", "Observed", "Brier", "AUC"], rows),
         ["Bars are 95% limits."] * scored + notes_of(scores),

@@ -36,8 +36,7 @@ def curve(figures: Figures) -> Iterator[Section]:
         "The solid line is the rate, and the band its 95% limits. "
         "The dashed line is wrong: it divides the events "
         f"seen so far by everyone, as many dashboards do.{dotted * bool(figures.counts['n_competing'])} "
-        f"Trust the "
-        "curve less where few are at risk.",
+        f"Trust the curve less where few are at risk.",
         [drawing.curve(figures)],
         Table(
             [f"{figures.unit.capitalize()}s", *map(time, shown["time"])],
@@ -113,8 +112,7 @@ def vintage(figures: Figures) -> Iterator[Section]:
             "Cohorts at the same age",
             f"Each row began in the same {figures.vintage['kind'].iloc[0]}, and each cell is the share with "
             f"{figures.words.event} by that age. Read down a column to see whether things are changing. "
-            f"A cell "
-            "stays blank until the whole cohort is old enough.",
+            f"A cell stays blank until the whole cohort is old enough.",
             [drawing.vintage(figures, figures.vintage)],
             notes=[f"A cohort of under {figures.smallest_cell} {figures.words.subjects} is not shown."],
         )
@@ -174,8 +172,7 @@ def intake(figures: Figures) -> Iterator[Section]:
         "intake",
         "What was measured",
         "The questions to ask before trusting any rate over time. A spell is one stretch of observation, "
-        "and it is "
-        "censored if observation ended first.",
+        "and it is censored if observation ended first.",
         table=Table(None, list(zip(parts["question"][shown], rows["answer"][shown], strict=True))),
         notes=[f"The study's owner can say more in its model, under meta.atrisk: {settings}."]
         * bool(settings),

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import atrisk
+from atrisk.cli.main import run
 from atrisk.report._figures import Figures
 from atrisk.report._model_figures import ModelFigures
 from atrisk.report._study_page import study_page
@@ -169,3 +170,23 @@ def test_ranking_and_calibration_are_judged_apart():
             each.headline for each in study_page(figures, None, ModelFigures(figures, None, risks)).findings
         )
         assert "“m” ranks subjects better than chance" in text and f"are {level}" in text
+
+
+def test_from_init_to_a_page_with_names_a_verdict_and_a_rare_rate(browser, tmp_path):
+    status = [*["gone"] * 200, *["here"] * 1798, "2", "2", *["gone"] * 248, *["here"] * 1752]
+    rows = pd.DataFrame({"customer_id": range(4000), "state": status, "plan": np.repeat(["A", "B"], 2000)})
+    rows.assign(tenure=np.where(rows.state == "here", 20, 5)).to_csv(tmp_path / "export.csv", index=False)
+    options = "--id customer_id --duration tenure --event state --event-value gone --event-name churn"
+    options += " --competing-value 2 --competing-name merged --keep plan --horizon 12 --unit month --name s"
+    assert run(["init", str(tmp_path / "export.csv"), "--dir", str(tmp_path / "p"), *options.split()]) == 0
+    (settings,) = (tmp_path / "p" / "models").rglob("*.yml")
+    settings.write_text(
+        settings.read_text().replace("event_name:", "origin_name: signup\n          event_name:")
+    )
+    assert run(["report", "--project-dir", str(tmp_path / "p"), "--by", "plan"]) == 0
+    with opened(browser, tmp_path / "p" / "reports" / "s.html") as tab:
+        assert tab.text("h1") == "Churn within 12 months of signup"
+        assert "“B” is 2.4 points higher than “A”" in tab.text("#findings")
+        assert "Customers followed" in tab.text(".tiles")
+        assert "Another 0.050%" in tab.text("#competing .finding")
+        assert dict(pointed_row(tab.page.locator("#competing figure"), 0.9)[0])["Merged"] == "0.050%"

@@ -9,8 +9,7 @@ CUSTOMERS = """id,joined,churned,plan,risk
 STUDY, PEOPLE, SCORED = "ref('churn')", "ref('customers')", "ref('churn'), ref('predictions')"
 SOURCES = (
     f"atrisk.event_features({PEOPLE}, 'own', 'id', 'joined', ['30 days', 'all'], sum=['risk'], "
-    "last=['plan']),"
-    f" atrisk.snapshot_features({PEOPLE}, 'then', 'id', ['plan'], 'joined', 'churned')"
+    f"last=['plan']), atrisk.snapshot_features({PEOPLE}, 'then', 'id', ['plan'], 'joined', 'churned')"
 )
 CALLS = {
     "churn": f"spells({PEOPLE}, 'id', 'joined', 'churned', '2024-12-31', 'month', keep=['plan', 'risk'])",
