@@ -117,11 +117,9 @@ class Tail:
             noise[0] * np.nan_to_num(anchor["std_err"]) / (anchor["survival"] * spent)
         )
         late = self._steps[self._steps.end > _LATE * self.anchor]
+        shape = np.exp(noise[1] * self._shape_error(times))
         draws = [
-            *(
-                drawn * np.exp(noise[1] * self._shape_error(times))
-                for drawn in (family.drawn(self.anchor, times) for family in self.families)
-            ),
+            *(family.drawn(self.anchor, times) * shape for family in self.families),
             *(FittedFamily(name, late).drawn(self.anchor, times) for name in CARRIED_ON),
         ]
         limits = np.quantile(np.exp(-drawn_spent - np.array(draws)), [0.025, 0.975], axis=1)

@@ -101,7 +101,10 @@ class Page:
     summary: Sequence[str] = ()
     tiles: Sequence[Tile] = ()
     introduction: str = ""
-    findings: Sequence[Finding] = ()
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for section in self.sections for finding in section.findings]
 
     def write(self, path: Path) -> Path:
         templates = jinja2.Environment(

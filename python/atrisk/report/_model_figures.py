@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 #: The top shares of the lift chart.
 TOP_SHARES = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.8, 1]
-_LATEST_DAYS = 36
+_MOST_DAYS = 36
 _SPELLS_EXPLAINED = 2000
 _ONE_WAY = 0.6
 
@@ -62,9 +62,11 @@ class ModelFigures:
         return relation if self.study.warehouse.exists(relation) else None
 
     def _at_nearest_horizon(self, relation: str | None) -> tuple[float, str] | None:
+        if relation is None:
+            return None
         warehouse = self.study.warehouse
-        found = relation and warehouse.query(f"select distinct horizon from {relation} where horizon > 0")
-        if not isinstance(found, pd.DataFrame) or found.empty:
+        found = warehouse.query(f"select distinct horizon from {relation} where horizon > 0")
+        if found.empty:
             return None
         horizon = float(min(sorted(found["horizon"]), key=lambda each: abs(each - self._figures.horizon)))
         exact = warehouse.sql("_double", repr(repr(horizon)))
@@ -109,15 +111,14 @@ class ModelFigures:
 
     @cached_property
     def live(self) -> pd.DataFrame | None:
-        """The rows of `monitor` for the main model's latest scoring days."""
+        """The rows of `monitor` for an even spread of the main model's scoring days."""
         warehouse, scores = self.study.warehouse, self._stored("scores")
         if scores and "challenger" in warehouse.schema_of(scores).names:
             scores = warehouse.subquery(f"select * from {scores} where challenger is null")
         if not (found := self._at_nearest_horizon(scores)):
             return None
         days = warehouse.query(f"select distinct scored_on from {found[1]} order by 1")["scored_on"]
-        # Of daily scores, an even spread of days is enough.
-        shown = ", ".join(f"date '{str(day)[:10]}'" for day in days[:: -(len(days) // _LATEST_DAYS + 1)])
+        shown = ", ".join(f"date '{str(day)[:10]}'" for day in days[:: -(len(days) // _MOST_DAYS + 1)])
         chosen = warehouse.subquery(f"select * from {found[1]} where scored_on in ({shown})")
         rows = warehouse.query(self.study.sql("monitor", scores=chosen))
         rows = rows[rows["n_scored"] >= self._figures.smallest_cell]

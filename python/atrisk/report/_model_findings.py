@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from atrisk._pages import Finding
-from atrisk._wording import capital, counted, limits, number, percent, span
+from atrisk._wording import counted, limits, number, percent, span
 from atrisk.report._figures import Figures
 from atrisk.report._model_drawing import amount, amount_limits
 from atrisk.report._model_figures import Tested
@@ -107,5 +107,5 @@ def live(rows: pd.DataFrame) -> Iterator[Finding]:
     yield Finding(
         f"The scores of {str(last['scored_on'])[:10]} {verdict}: {percent(last['mean_risk'])} was "
         f"predicted, and {percent(last['event_rate'])} observed.",
-        capital(f"observed over predicted has 95% limits of {limits(last, 'observed_over_expected')}."),
+        f"Observed over predicted has 95% limits of {limits(last, 'observed_over_expected')}.",
     )

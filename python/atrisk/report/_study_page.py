@@ -89,5 +89,4 @@ def study_page(
         sections=sections,
         summary=[finding.headline for finding in opening[:MAX_SENTENCES]],
         tiles=tiles(figures),
-        findings=[finding for section in sections for finding in section.findings],
     )
