@@ -1,113 +1,125 @@
 {#
-    For each pool, counts the pairs of an event and a spell at risk, and those in which the event has the higher rank
-    (a tie is a half), without forming them. Going back in time, and by phase within a time, `moves` join the risk set
-    of their pool (n_joining) or, where that is 0, ask about it. `weights` names columns that weigh an asker's pairs.
-    Two ranks are ordered by the first bit in which they differ. So each bit takes one pass, in which an asker with
-    a 1 counts the joiners with a 0 among the ranks that agree in all higher bits.
+    Counts the pairs of an event and a spell at risk (n_compared), and those in which the event has the higher risk
+    (n_concordant, where a tie is a half), without forming them. Going back in time, and by phase within a time,
+    `moves` join the risk set of their pool (n_joining) or, in phase 1, ask about it (n_asking). There is a row for each
+    pool, time and own_pool of the askers.
+
+    An asker meets the joiners of a lower level, and two levels are ordered by the first bit in which they differ.
+    So each bit takes one pass, in which an asker with a 1 counts the joiners with a 0 among the levels that agree
+    in all higher bits. Levels count event times, which seldom grow with the spells as distinct risks do.
 #}
-{% macro _ordered_pairs(moves, pools, weights) -%}
-    {% set low_bits = 15 -%}
-    {% set coarse_rank = (
-        "cast(floor("
-        ~ atrisk._double("risk_rank")
-        ~ " / "
-        ~ 2**low_bits
-        ~ ") as bigint) * "
-        ~ 2**low_bits
-    ) -%}
+{% macro _ordered_pairs(moves) -%}
+    {% set step_keys = ["pool", "time", "phase", "own_pool"] -%}
+    {% set in_time = "over (order by pool, time desc, phase, own_pool)" -%}
+    {# A sort is quicker, and grows more slowly, when every column is a key. #}
+    {% set carried = "step, n_joining, n_asking" -%}
     with
-        -- The passes for the high bits cannot tell nearby ranks apart, so they read those merged.
-        both_scales as (
+        steps as (
             select
-                pool,
-                false as is_merged,
-                time,
-                phase,
-                risk_rank,
-                n_joining,
-                {{ weights | join(", ") }}
+                {{ step_keys | join(", ") }},
+                cast(dense_rank() over (order by pool) as int) as pool_number,
+                cast(row_number() {{ in_time }} as int) as step,
+                cast(sum(n_joining) as bigint) as n_joined,
+                case when phase = 1 and lag(phase) {{ in_time }} <> 1 then 1 else 0 end as n_rounds
             from {{ moves }}
-            union all
-            select
-                pool,
-                true,
-                time,
-                phase,
-                {{ coarse_rank }},
-                cast(sum(n_joining) as bigint)
-                {%- for name in weights %}, sum({{ atrisk._double(name) }}){% endfor %}
-            from {{ moves }}
-            group by 1, 3, 4, 5
+            group by {{ step_keys | join(", ") }}
         ),
 
-        turns as (
-            select
-                *,
-                cast(
-                    row_number() over ({{ atrisk._in_turn(["pool"], "time desc, phase") }}) as int
-                ) as turn
-            from {{ atrisk._sorted("both_scales", ["pool"], "time desc, phase") }}
+        -- A step's level is the number of rounds of asking so far.
+        levels as (
+            {{
+                atrisk._shared(
+                    atrisk._running_counts(
+                        "steps", ["pool_number"], "step", ["n_joined", "n_rounds"]
+                    )
+                )
+            }}
         ),
 
-        -- Pass 0 counts the whole risk set, pass 1 the ties, and each later one a bit.
+        stepped as (
+            select pool_number, risk, {{ carried }}
+            from {{ moves }}
+            left join levels on {{ atrisk._equal(moves, "levels", step_keys) }}
+        ),
+
+        -- By rising risk. An asker's turn comes after all the ties that it meets.
+        {% set turns %}
+            select
+                {{ carried }},
+                n_joining_so_far,
+                cast(row_number() over ({{ atrisk._in_turn(["pool_number"], "risk, step") }}) as int) as turn
+            from ({{ atrisk._running_counts("stepped", ["pool_number", "risk"], carried, ["n_joining"]) }}) as ties
+        {% endset %}
+        turns as ({{ atrisk._shared(turns) }}),
+
+        {% set tops = "(select pool_number, max(n_rounds_so_far) as top_level from levels group by pool_number) as tops" %}
         passes as (
             select
-                pool,
+                pool_number,
                 pass,
-                pass = 0 or pass - 2 >= {{ low_bits }} as reads_merged,
-                power(2, case pass when 0 then 32 else pass - 1 end) as block_size,
-                cast(dense_rank() over (order by pool) as bigint) * {{ 2**38 }}
-                + cast(pass as bigint) * {{ 2**32 }} as first_block
-            from ({{ atrisk._with_series(pools, 0, 33, "pass") }}) as candidates
-            where pass < 2 or power(2, pass - 2) <= top_rank
+                power(2, pass + 1) as block_size,
+                sum(floor(top_level / power(2, pass + 1)) + 1) over (
+                    order by pool_number, pass rows unbounded preceding
+                ) as last_block
+            from ({{ atrisk._with_series(tops, 0, 30, "pass") }}) as candidates
+            where power(2, pass) <= top_level
         ),
 
-        {% set block, lanes = "floor(risk_rank / block_size)", atrisk._lanes("passes", "pass") %}
+        {% set block, lanes = "floor(n_rounds_so_far / block_size)", atrisk._lanes(
+            "passes", "pass"
+        ) %}
         {% for lane in lanes %}
             blocks_{{ loop.index }} as (
                 select
                     {{ atrisk._expect("small", "lane") }}
-                    first_block + cast({{ block }} as bigint) as block,
+                    cast(last_block - {{ block }} as int) as block,
                     turn,
-                    n_joining,
-                    {{ weights | join(", ") }}
+                    turns.{{ carried }}
                 from turns
-                inner join {{ lane }} as lane on turns.pool = lane.pool and is_merged = reads_merged
-                where pass < 2 or (risk_rank / block_size - {{ block }} >= 0.5) = (n_joining = 0)
+                left join levels on turns.step = levels.step
+                inner join {{ lane }} as lane on levels.pool_number = lane.pool_number
+                where (n_rounds_so_far / block_size - {{ block }} >= 0.5) = (n_joining = 0)
             ),
         {% endfor %}
 
+        -- The passes count each tie in full, so half of it is taken back.
         answers as (
+            select
+                step,
+                n_asking,
+                - {{ atrisk._double("n_joining_so_far") }} / 2 as n_lower,
+                n_asking as n_events
+            from turns
             {% for lane in lanes %}
-                {{ "union all" if not loop.first }}
-                select
-                    block - mod(block, {{ 2**32 }}) as first_block
-                    {%- for name in weights %}
-                        , sum({{ atrisk._double("n_joining_so_far") }} * {{ name }}) as {{ name }}
-                    {% endfor %}
+                union all
+                select step, n_asking, n_joining_so_far, 0
                 from
                     (
                         {{
                             atrisk._running_counts(
-                                "blocks_" ~ loop.index, ["block"], "turn", ["n_joining"]
+                                "blocks_" ~ loop.index,
+                                ["block"],
+                                "turn, " ~ carried,
+                                ["n_joining"],
                             )
                         }}
                     ) as risk_sets
-                where n_joining = 0
-                group by 1
             {% endfor %}
+        ),
+
+        totals as (
+            select step, sum(n_events) as n_events, sum(n_asking * n_lower) as n_concordant
+            from answers
+            where n_asking > 0
+            group by step
         )
 
     select
-        pool
-        {%- for name in weights %}
-            ,
-            sum(case pass when 0 then {{ name }} end) as {{ name }}_compared,
-            sum(
-                case pass when 0 then 0 when 1 then {{ name }} / 2 else {{ name }} end
-            ) as {{ name }}_concordant
-        {%- endfor %}
-    from answers
-    left join passes on answers.first_block = passes.first_block
-    group by pool
+        pool,
+        own_pool,
+        time,
+        {{ atrisk._double("n_events") }} * n_joined_so_far as n_compared,
+        n_concordant
+    from totals
+    left join levels on totals.step = levels.step
 {%- endmacro %}

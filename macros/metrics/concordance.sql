@@ -34,29 +34,20 @@
             with
                 {{ atrisk._scoring(dict(metric, drops_immature=mature_only), late_entrants=true) }},
 
-                levels as (
-                    select cell, risk as level, 1 as n_levels from scored group by cell, risk
-                ),
-
-                ranks as (
-                    {{ atrisk._running_totals("levels", ["cell"], "level", ["n_levels"], 1) }}
-                ),
-
                 {# Concordance is cause-specific, so a competing event censors. A pool is the spells that share a
                        censoring curve: those of a stratum. Late entrants and immature spells have no curve, and negative pools of their own. #}
-                {% set ranked %}
+                {% set pooled %}
                         select
-                            scored.cell,
-                            case when {{ is_young }} then {{ -(2**62) }} - scored.cell when entry > 0 then -scored.cell else stratum end as pool,
+                            cell,
+                            case when {{ is_young }} then {{ -(2**62) }} - cell when entry > 0 then -cell else stratum end as pool,
                             horizon, entry, cast(stands_for as int) as stands_for,
                             whole_duration as duration,
                             case when ends_in_event then 'event' else 'dropout' end as exit_type,
                             ends_in_event,
-                            n_levels_so_far - 1 as risk_rank
+                            risk
                         from scored
-                        left join ranks on scored.cell = ranks.cell and risk = level
                 {% endset %}
-                ranked as ({{ atrisk._shared(ranked) }}),
+                pooled as ({{ atrisk._shared(pooled) }}),
 
                 pools as (
                     select
@@ -64,7 +55,6 @@
                         pool,
                         horizon,
                         sum(stands_for) as n_spells,
-                        max(max(risk_rank)) over (partition by cell) as top_rank,
                         case
                             when
                                 pool > 0
@@ -73,7 +63,7 @@
                                 = max(duration)
                             then {{ atrisk._beyond_followup(metric) }}
                         end as obstacle
-                    from ranked
+                    from pooled
                     group by cell, pool, horizon
                 ),
 
@@ -82,15 +72,13 @@
                     select
                         {{ atrisk._expect("small", "pools") }}
                         pools.pool,
-                        ranked.pool as own_pool,
-                        least(ranked.pool, pools.pool) > 0 and duration <= pools.horizon as for_uno,
-                        least(ranked.pool, pools.pool) >= {{ -(2**62) }}
-                        and duration <= pools.horizon as to_horizon,
+                        pooled.pool as own_pool,
+                        pools.horizon,
                         duration,
                         stands_for,
-                        risk_rank
-                    from ranked
-                    left join pools on ranked.cell = pools.cell
+                        risk
+                    from pooled
+                    left join pools on pooled.cell = pools.cell
                     where ends_in_event
                 ),
 
@@ -103,12 +91,12 @@
                         least(duration, horizon) as duration,
                         exit_type,
                         stands_for as n_points
-                    from ranked
+                    from pooled
                     where pool > 0
                     union all
                     select pool, 0, duration, 'event', 0
                     from challenges
-                    where for_uno and pool <> own_pool
+                    where least(pool, own_pool) > 0 and pool <> own_pool and duration <= horizon
                 ),
 
                 censoring as (
@@ -123,74 +111,76 @@
                 -- entrants.
                 moves as (
                     select
-                        challenges.pool,
-                        risk_rank,
+                        pool,
+                        own_pool,
+                        risk,
                         duration as time,
                         1 as phase,
                         0 as n_joining,
-                        case
-                            when for_uno
-                            then
-                                {{
-                                    atrisk._ratio(
-                                        "stands_for",
-                                        "own.uncensored_before * other.uncensored_before",
-                                    )
-                                }}
-                        end as pair_weight,
-                        case when to_horizon then stands_for end as n_in_time,
                         stands_for as n_asking
                     from challenges
-                    left join censoring as own on own_pool = own.pool and duration = own.time
-                    left join
-                        censoring as other on challenges.pool = other.pool and duration = other.time
                     union all
                     select
                         pool,
-                        risk_rank,
+                        pool,
+                        risk,
                         duration,
                         case when ends_in_event then 2 else 0 end,
                         stands_for,
-                        null,
-                        null,
-                        null
-                    from ranked
+                        0
+                    from pooled
                     union all
-                    select pool, risk_rank, entry, 0, - stands_for, null, null, null
-                    from ranked
+                    select pool, pool, risk, entry, 0, - stands_for, 0
+                    from pooled
                     where entry > 0
                 ),
 
-                pairs as (
-                    {{
-                        atrisk._ordered_pairs(
-                            "moves",
-                            "pools",
-                            ["n_asking", "pair_weight", "n_in_time"],
-                        )
-                    }}
+                pairs as ({{ atrisk._ordered_pairs("moves") }}),
+
+                weighted_pairs as (
+                    select
+                        {{ atrisk._expect("small", "pools") }}
+                        cell,
+                        n_compared,
+                        n_concordant,
+                        case
+                            when
+                                least(pairs.pool, own_pool) >= {{ -(2**62) }}
+                                and pairs.time <= horizon
+                            then 1
+                        end as in_time,
+                        case
+                            when pairs.time <= horizon
+                            then
+                                {{
+                                    atrisk._ratio(
+                                        "1", "own.uncensored_before * other.uncensored_before"
+                                    )
+                                }}
+                        end as uno_weight
+                    from pairs
+                    left join pools on pairs.pool = pools.pool
+                    left join censoring as own on own_pool = own.pool and pairs.time = own.time
+                    left join
+                        censoring as other on pairs.pool = other.pool and pairs.time = other.time
                 ),
 
                 indices as (
                     select
-                        {{ atrisk._expect("small", "pools") }}
                         cell,
-                        cast(sum(n_asking_compared) as bigint) as n_pairs,
-                        {{ atrisk._ratio("sum(n_asking_concordant)", "sum(n_asking_compared)") }}
-                        as harrell_c,
+                        cast(sum(n_compared) as bigint) as n_pairs,
+                        {{ atrisk._ratio("sum(n_concordant)", "sum(n_compared)") }} as harrell_c,
                         {{
                             atrisk._ratio(
-                                "sum(n_in_time_concordant)",
-                                "sum(n_in_time_compared)",
+                                "sum(in_time * n_concordant)", "sum(in_time * n_compared)"
                             )
                         }} as harrell_c_to_horizon,
                         {{
                             atrisk._ratio(
-                                "sum(pair_weight_concordant)", "sum(pair_weight_compared)"
+                                "sum(uno_weight * n_concordant)", "sum(uno_weight * n_compared)"
                             )
                         }} as uno_c
-                    from pairs
-                    left join pools on pairs.pool = pools.pool
+                    from weighted_pairs
                     group by cell
                 ),
 
