@@ -3,82 +3,88 @@
     NAME_at. Hours come from NAME_micros. `starts` gives a NAME other columns than origin_at and anchor_at.
 #}
 {% macro _elapsed(relation, names, starts={}) -%}
-    {% set spans = [] -%}
+    {% set spans, moments = [], [] -%}
     {% for name in names -%}
         {% set origin, anchor = starts.get(name, ("origin_at", "anchor_at")) -%}
-        {% do spans.append((name, atrisk._date(origin), anchor, atrisk._date(name ~ "_at"))) -%}
+        {% do spans.append((name, origin, anchor, name ~ "_at_day")) -%}
+        {% do moments.extend([origin, anchor, name ~ "_at"]) -%}
     {% endfor -%}
     with
-        month_boundaries as (
+        calendar_days as (
             select
-                {{ atrisk._new_stage() }} * {%- for name, origin, anchor, day in spans %}
-                    ,
-                    case
-                        when unit in ('month', 'year')
-                        then {{ atrisk._month_boundaries(anchor, day) }}
-                    end as {{ name }}_boundaries
-                {%- endfor %}
+                *
+                {%- for moment in moments | unique %}
+                    , {{ atrisk._date(moment) }} as {{ moment }}_day
+                {% endfor %}
             from {{ relation }} {{ atrisk._compute_once() }}
         ),
 
-        whole_months as (
+        month_numbers as (
+            select
+                {{ atrisk._new_stage() }} * {%- for moment in moments | unique %}
+                    ,
+                    case
+                        when unit in ('month', 'year')
+                        then {{ atrisk._month_number(moment ~ "_day") }}
+                    end as {{ moment }}_month
+                {%- endfor %}
+            from calendar_days {{ atrisk._compute_once() }}
+        ),
+
+        -- The day of each time's month on which a whole number of months have passed.
+        anniversaries as (
             select
                 *
                 {%- for name, origin, anchor, day in spans %}
                     ,
-                    {{ name }}_boundaries - case
-                        when
-                            {{ atrisk._date(atrisk._add_months(anchor, name ~ "_boundaries")) }}
-                            > {{ day }}
-                        then 1
-                        else 0
-                    end as {{ name }}_months
+                    {{
+                        atrisk._date(
+                            atrisk._add_months(anchor, name ~ "_at_month - " ~ anchor ~ "_month")
+                        )
+                    }} as {{ name }}_anniversary
                 {%- endfor %}
-            from month_boundaries {{ atrisk._compute_once() }}
+            from month_numbers {{ atrisk._compute_once() }}
         ),
 
-        current_months as (
+        -- The days from there to the anniversary on the time's other side.
+        month_lengths as (
             select
                 {{ atrisk._new_stage() }} * {%- for name, origin, anchor, day in spans %}
-                    ,
-                    {{ atrisk._date(atrisk._add_months(anchor, name ~ "_months")) }}
-                    as {{ name }}_month_start,
-                    {{ atrisk._date(atrisk._add_months(anchor, name ~ "_months + 1")) }}
-                    as {{ name }}_month_end
+                    {%- set months -%}
+                        {{ name }}_at_month - {{ anchor }}_month + case when {{ name }}_anniversary > {{ day }} then -1 else 1 end
+                    {%- endset %},
+                    abs(
+                        {{
+                            atrisk._days_between(
+                                name ~ "_anniversary",
+                                atrisk._date(atrisk._add_months(anchor, months)),
+                            )
+                        }}
+                    ) as {{ name }}_month_length
                 {%- endfor %}
-            from whole_months {{ atrisk._compute_once() }}
+            from anniversaries {{ atrisk._compute_once() }}
         )
 
     {# One division of whole numbers, so that equal durations are equal doubles. #}
     select
         *
         {%- for name, origin, anchor, day in spans %}
-            {%- set month_length = atrisk._days_between(
-                name ~ "_month_start", name ~ "_month_end"
-            ) %},
+            {%- set days -%}
+                ({{ name }}_at_month - {{ origin }}_month) * {{ name }}_month_length + {{ atrisk._days_between(name ~ "_anniversary", day) }}
+            {%- endset %},
             case
                 when unit in ('day', 'week')
                 then
-                    {{ atrisk._double(atrisk._days_between(origin, day)) }}
+                    {{ atrisk._double(atrisk._days_between(origin ~ "_day", day)) }}
                     / case when unit = 'day' then 1 else 7 end
                 when unit = 'hour'
                 then {{ atrisk._double(name ~ "_micros") }} / 3600000000
                 else
-                    {{
-                        atrisk._double(
-                            "("
-                            ~ name
-                            ~ "_months - "
-                            ~ atrisk._month_boundaries(anchor, origin)
-                            ~ ") * "
-                            ~ month_length
-                            ~ " + "
-                            ~ atrisk._days_between(name ~ "_month_start", day)
-                        )
-                    }} / ({{ month_length }} * case when unit = 'month' then 1 else 12 end)
+                    {{ atrisk._double(days) }}
+                    / ({{ name }}_month_length * case when unit = 'month' then 1 else 12 end)
             end as {{ name }}_elapsed
         {%- endfor %}
-    from current_months {{ atrisk._compute_once() }}
+    from month_lengths {{ atrisk._compute_once() }}
 {%- endmacro %}
 
 {# Hours on a spell's clock, back as the whole microseconds that they came from. #}

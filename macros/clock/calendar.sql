@@ -40,18 +40,14 @@
     {%- endif %}
 {%- endmacro %}
 
+{# A number that rises by one on the first of each month. #}
+{% macro _month_number(day) -%}
+    cast(12 * {{ atrisk._part_of(day, "year") }} + {{ atrisk._part_of(day, "month") }} as int)
+{%- endmacro %}
+
 {# How many month boundaries lie between two dates. #}
 {% macro _month_boundaries(first_date, last_date) -%}
-    (
-        12 * cast(
-            {{ atrisk._part_of(last_date, "year") }}
-            - {{ atrisk._part_of(first_date, "year") }} as int
-        )
-        + cast(
-            {{ atrisk._part_of(last_date, "month") }}
-            - {{ atrisk._part_of(first_date, "month") }} as int
-        )
-    )
+    ({{ atrisk._month_number(last_date) }} - {{ atrisk._month_number(first_date) }})
 {%- endmacro %}
 
 {# The date to count months from, so that a month end gives month ends: a 31st precedes each shorter month. #}

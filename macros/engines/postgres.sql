@@ -53,7 +53,7 @@
 
 {# Plain SQL cannot raise, but a failed cast quotes its input. #}
 {% macro postgres___stop_if(condition, message) %}
-    cast(case when {{ condition }} then {{ message }} else '0' end as int)
+    coalesce(cast(case when {{ condition }} then {{ message }} end as int), 0)
 {% endmacro %}
 
 {# There is no `* except`, but leading columns can be renamed by position. #}
@@ -65,3 +65,11 @@
 
 {# `extract` gives a `numeric`, which is several times as slow. #}
 {% macro postgres___part_of(day, part) %} date_part('{{ part }}', {{ day }}) {% endmacro %}
+
+{# Multiplying an interval goes through doubles, and is slower. #}
+{% macro postgres___shifted(moment, count, unit) %}
+    {% if count is number or unit not in ["month", "day"] %}
+        {{ atrisk.default___shifted(moment, count, unit) }}
+    {% else %}({{ moment }} + make_interval({{ unit }}s => cast({{ count }} as int)))
+    {% endif %}
+{% endmacro %}

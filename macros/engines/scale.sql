@@ -136,3 +136,15 @@
     Asking for at most a million partitions moves no row, but ends the method.
 #}
 {% macro spark___new_stage() %} {{ return("/*+ coalesce(1000000) */") }} {% endmacro %}
+
+{# The body of a CTE that is a long chain of steps. #}
+{% macro _analysed_apart(query) %}
+    {{ return(adapter.dispatch("_analysed_apart", "atrisk")(query)) }}
+{% endmacro %}
+
+{% macro default___analysed_apart(query) %} {{ return(query) }} {% endmacro %}
+
+{# Spark resolves about one step in each of its 100 rounds. A lateral subquery has 100 rounds of its own. #}
+{% macro spark___analysed_apart(query) -%}
+    select apart.* from (select 1 as one) as one_row cross join lateral({{ query }}) as apart
+{%- endmacro %}

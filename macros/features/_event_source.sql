@@ -27,7 +27,9 @@
     {% for name, tree in trees.items() %}
         ,
         -- What running totals cannot give, such as a maximum or an extreme part of a sum.
-        {{ name }} as ({{ atrisk._sliding_totals(cutoffs, "events", tree) }})
+        {{ name }} as (
+            {{ atrisk._analysed_apart(atrisk._sliding_totals(cutoffs, "events", tree)) }}
+        )
     {% endfor %}
 
     select

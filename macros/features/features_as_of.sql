@@ -31,7 +31,7 @@
                     from {{ spells }}
                     where
                         (
-                            excluded is null or spell_piece > 1
+                            {{ atrisk._is_usable() }} or spell_piece > 1
                         ) {{ "and " ~ atrisk._require_dates("features_as_of") if sources }}
                 )
 

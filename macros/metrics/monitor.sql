@@ -50,7 +50,7 @@
                         {{ atrisk._spell_column_names() | join(", ") }} {{ metric.groups.read }} {{ metric.strata.read }}
                     from {{ spells }}
                     where
-                        excluded is null
+                        {{ atrisk._is_usable() }}
                         and exit_type <> 'cut'
                         and {{ atrisk._require_dates("monitor") }}
                 ),

@@ -75,9 +75,12 @@
     {% endfor %}
 {%- endmacro %}
 
+{# The filter for usable spells. #}
+{% macro _is_usable() -%} {{ atrisk._is_null_as_usual("excluded") }} {%- endmacro %}
+
 {# A usable spell that began before observation ended. One that began within a delay is scored, and has no outcome. #}
 {% macro _is_observed() -%}
-    {{ atrisk._is_null_as_usual("excluded") }} and coalesce(followup, 0) >= 0
+    {{ atrisk._is_usable() }} and (followup is null or followup >= 0)
 {%- endmacro %}
 
 {# The branches of `excluded` for the column count_given. #}

@@ -48,7 +48,7 @@
                     select {{ atrisk._spell_column_names() | join(", ") }}
                     from source_spells
                     where
-                        excluded is null
+                        {{ atrisk._is_usable() }}
                         and {{
                             atrisk._require_whole_spells(
                                 "episodes", "Pass `every` and `changes` in one call."

@@ -64,7 +64,7 @@
                         + {{ atrisk._stop_without_dates("landmarks") }} as last_on
                     from source_spells
                     where
-                        excluded is null
+                        {{ atrisk._is_usable() }}
                         and {{
                             atrisk._require_whole_spells(
                                 "landmarks",
@@ -72,8 +72,6 @@
                             )
                         }}
                 ),
-
-                reference_days as ({{ atrisk._reference_days("spans", step) }}),
 
                 active_spans as (
                     select spell_id, start_on, aligned_on, first_on, last_on, active_days
@@ -95,12 +93,13 @@
                     from active_offsets
                 ),
 
-                quiet_stretches as (
+                -- A study of activity is cut at each active day. Any other spell is one stretch.
+                stretches as (
                     select
-                        spell_id as quiet_id,
-                        start_on,
+                        spell_id as stretch_of,
+                        greatest(start_on, active_on) as start_on,
                         aligned_on,
-                        active_on as first_on,
+                        active_on,
                         {{
                             atrisk._least(
                                 [
@@ -111,16 +110,13 @@
                         }}
                         as last_on
                     from active_dates
+                    union all
+                    select spell_id, start_on, aligned_on, null, last_on
+                    from spans
+                    where {{ atrisk._is_null_as_usual("active_days") }}
                 ),
 
-                -- In a study of activity: the days since the last, on each reference day.
-                recency as (
-                    select
-                        quiet_id,
-                        reference_on as quiet_on,
-                        {{ atrisk._days_between("first_on", "reference_on") }} as days_inactive
-                    from ({{ atrisk._reference_days("quiet_stretches", step) }}) as quiet_days
-                ),
+                reference_days as ({{ atrisk._reference_days("stretches", "spans", step) }}),
 
                 day_ends as (
                     select
@@ -138,7 +134,6 @@
                         ~ atrisk._micros("origin_utc")
                     ) %}
                     select
-                        {{ atrisk._expect("large", "recency") }}
                         spell_id as source_id,
                         {{ atrisk._as_text("spell_id") }}
                         || '@'
@@ -155,7 +150,7 @@
                         {{ atrisk._to_utc(atrisk._end_of_day("reference_on"), "timezone") }}
                         as reference_utc,
                         true as repeats,
-                        days_inactive,
+                        {{ atrisk._days_between("active_on", "reference_on") }} as days_inactive,
                         reference_on as tenure_at,
                         first_on,
                         anchor_at as first_anchor_at,
@@ -188,11 +183,7 @@
                         timezone,
                         inactive_for,
                         {{ atrisk._as_text("null") }} as active_days
-                    from day_ends
-                    left join
-                        recency
-                        on spell_id = quiet_id
-                        and reference_on = quiet_on {{ atrisk._compute_once() }}
+                    from day_ends {{ atrisk._compute_once() }}
                 ),
 
                 measured as (
@@ -233,8 +224,8 @@
         ) as spells
 {% endmacro %}
 
-{# `relation` with a row for each reference_on from its first_on to its last_on, and from start_on, on the grid through aligned_on. #}
-{% macro _reference_days(relation, step) -%}
+{# A row for each reference_on in each of `stretches`, on the grid through aligned_on, with what `spans` says of its spell. #}
+{% macro _reference_days(stretches, spans, step) -%}
     {% set distance = atrisk._month_boundaries if step.months else atrisk._days_between -%}
     {% set size = step.months or step.days -%}
     with
@@ -246,8 +237,7 @@
                 {% endif %}
                 cast(
                     floor(
-                        {{ atrisk._double(distance("aligned_on", "greatest(first_on, start_on)")) }}
-                        / {{ size }}
+                        {{ atrisk._double(distance("aligned_on", "start_on")) }} / {{ size }}
                     ) as int
                 ) as first_step,
                 cast(
@@ -255,13 +245,18 @@
                         {{ atrisk._double(distance("aligned_on", "last_on")) }} / {{ size }}
                     ) as int
                 ) as last_step
-            from {{ relation }}
+            from {{ stretches }}
             where start_on <= last_on {{ atrisk._compute_once() }}
         ),
 
         bounded as (
-            select *
+            select
+                {{ atrisk._expect("large", "grid") }}
+                grid.*,
+                first_on,
+                {{ atrisk._spell_column_names() | reject("eq", "active_days") | join(", ") }}
             from grid
+            inner join {{ spans }} on stretch_of = spell_id
             where
                 {{
                     atrisk._within_row_limit(
@@ -296,5 +291,5 @@
 
     select *
     from days
-    where reference_on between greatest(first_on, start_on) and last_on
+    where reference_on between start_on and last_on
 {%- endmacro %}

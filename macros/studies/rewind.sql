@@ -33,7 +33,7 @@
                         {{ atrisk._spell_column_names() | join(", ") }},
                         {{ atrisk._least(["as_of", day]) }} as cut_on
                     from source_spells
-                    where excluded is null and {{ atrisk._require_dates("rewind") }}
+                    where {{ atrisk._is_usable() }} and {{ atrisk._require_dates("rewind") }}
                 ),
 
                 -- How many whole periods of a panel lie between that day and its last, counting

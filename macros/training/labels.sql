@@ -60,9 +60,7 @@
                                 followup,
                                 {{ atrisk._whole_outcome() }} {{ strata.read }} {{ kept.read }}
                             from {{ spells }}
-                            where
-                                {{ atrisk._is_null_as_usual("excluded") }}
-                                and {{ atrisk._is_first_piece() }}
+                            where {{ atrisk._is_usable() }} and {{ atrisk._is_first_piece() }}
                         ) as usable
                     cross join ({{ atrisk._numbers(horizon, "horizon") }}) as horizons
                 ),

@@ -83,7 +83,7 @@
                 }} as last_allowed
                 {{ kept.read }}
             from {{ spells }}
-            where excluded is null
+            where {{ atrisk._is_usable() }} {{ atrisk._compute_once() }}
         ),
 
         -- `missed` is the part of the first period that lies before the episode.
@@ -94,7 +94,7 @@
                 case
                     when resumed > first_period - 1 + 1e-9 then resumed - (first_period - 1) else 0
                 end as missed
-            from edges
+            from edges {{ atrisk._compute_once() }}
         )
 
     select

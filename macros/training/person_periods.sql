@@ -37,10 +37,10 @@
                     select
                         *,
                         {{
-                            atrisk._from_micros(
-                                atrisk._micros("origin_at")
-                                ~ " - cast(86400000000 as bigint) * "
-                                ~ atrisk._days_between("anchor_at", atrisk._date("origin_at"))
+                            atrisk._shifted(
+                                "origin_at",
+                                atrisk._days_between(atrisk._date("origin_at"), "anchor_at"),
+                                "day",
                             )
                         }} as anchor_time,
                         {{ atrisk._month_boundaries("anchor_at", atrisk._date("origin_at")) }}

@@ -6,10 +6,10 @@
         ~ ", false) as is_landmark"
     ) -%}
     {% if features is none %}
-        select {{ own }} {{ columns.read }} from {{ spells }} where excluded is null
+        select {{ own }} {{ columns.read }} from {{ spells }} where {{ atrisk._is_usable() }}
     {% else %}
         select *
-        from (select {{ own }} from {{ spells }} where excluded is null) as usable_spells
+        from (select {{ own }} from {{ spells }} where {{ atrisk._is_usable() }}) as usable_spells
         inner join
             (select spell_id {{ columns.read }} from {{ features }}) as feature_columns using (
                 spell_id

@@ -159,7 +159,7 @@
             feature_days as (
                 select *
                 from sightings
-                cross join (select {{ atrisk._date("max(origin_at)") }} as due_on from {{ spells }} where excluded is null) as newest
+                cross join (select {{ atrisk._date("max(origin_at)") }} as due_on from {{ spells }} where {{ atrisk._is_usable() }}) as newest
             )
 
         select

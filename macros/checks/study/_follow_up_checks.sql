@@ -35,7 +35,7 @@
                     count(active_days) as n_from_first_activity,
                     count(*) - count(followup) as n_unknown_followup
                 from {{ spells }}
-                where excluded is null
+                where {{ atrisk._is_usable() }}
             ) as settings
     {% endset %}
     {% set by_horizon = " before the horizon" if horizon else "" %}

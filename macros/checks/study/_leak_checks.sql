@@ -34,7 +34,7 @@
                                 )
                             end as reference_at
                         from {{ spells }}
-                        where excluded is null
+                        where {{ atrisk._is_usable() }}
                     ) as references_and_events
                 inner join
                     (

@@ -59,12 +59,12 @@
                 count(case when entry > 0 and {{ atrisk._days_between(atrisk._date("origin_at"), atrisk._date("entry_at")) }} <= 31 then 1 end) as n_barely_late,
                 {{ atrisk._iso_date(atrisk._date("min(origin_at)")) }} as first_origin
             from {{ spells }}
-            where excluded is null and {{ atrisk._is_first_piece() }}
+            where {{ atrisk._is_usable() }} and {{ atrisk._is_first_piece() }}
         ) as entries
         cross join (
             select count(case when n_unordered <> '0' then 1 end) as n_same_day
             from ({{ atrisk._with_optional(spells, "_same_day_events", "'0'", atrisk._as_text("_same_day_events") ~ " as n_unordered, excluded") }}) as marked
-            where excluded is null
+            where {{ atrisk._is_usable() }}
         ) as same_days
     {% endset %}
     {% set named = "[n_bad] of [n_rows] rows are unusable ([bad_reasons text]). " %}
