@@ -21,15 +21,18 @@
             from risk_sets
         )
 
-    select *, {{ atrisk._exp("coalesce(log_uncensored, 0)") }} as uncensored_before
+    select *, {{ atrisk._exp("log_uncensored") }} as uncensored_before
     from
         (
             select
                 *,
-                sum({{ atrisk._log_factor("n_censored", "n_censoring_risk") }}) over (
-                    {{ atrisk._partition_by(keys) }}
-                    order by time
-                    rows between unbounded preceding and 1 preceding
+                coalesce(
+                    sum({{ atrisk._log_factor("n_censored", "n_censoring_risk") }}) over (
+                        {{ atrisk._partition_by(keys) }}
+                        order by time
+                        rows between unbounded preceding and 1 preceding
+                    ),
+                    0
                 ) as log_uncensored
             from censorings
         ) as products

@@ -67,8 +67,6 @@
         {% for k in shared if j <= k %} {% do pairs.append((j, k)) %} {% endfor %}
     {% endfor -%}
     with
-        repeated as (select * from {{ spells }} where repeats),
-
         repeating_groups as (
             select
                 {{ by }},
@@ -79,22 +77,28 @@
                         else stands_for {{ '* cast(' ~ worth ~ ' as bigint)' if worth }}
                     end
                 ) as n_clustered
-            from repeated
+            from {{ spells }}
+            where repeats
             group by {{ by }}
         ),
 
         cluster_curve as (
             select
                 {{ curve }}.*,
-                n_clustered,
-                sum(
-                    survival_before * event_hazard * per_risk + incidence * hazard * per_survivor
-                ) {{ atrisk._so_far(atrisk._qualified(curve, keys).split(", ")) }} as expected_gain
+                n_clustered
+                {% if "gained" in shared %}
+                    ,
+                    sum(
+                        survival_before * event_hazard * per_risk
+                        + incidence * hazard * per_survivor
+                    ) {{ atrisk._so_far(atrisk._qualified(curve, keys).split(", ")) }}
+                    as expected_gain
+                {% endif %}
             from {{ curve }}
             inner join repeating_groups on {{ atrisk._matching(curve, "repeating_groups", keys) }}
         ),
 
-        moves as ({{ atrisk._moves("repeated", keys, worth) }}),
+        moves as ({{ atrisk._moves(spells, keys, worth) }}),
 
         -- How each entry and exit changes the influence of its subject.
         subject_steps as (
@@ -108,12 +112,15 @@
                     (
                         exposure * greenwood + case when ended then per_survivor else 0 end
                     ) {{ times }}
-                ) as lost_step,
-                sum(
-                    exposure * expected_gain
-                    + case when ended then incidence * per_survivor else 0 end
-                    + case when kind = 'event' then survival_before * per_risk else 0 end
-                ) as gained_step
+                ) as lost_step
+                {% if "gained" in shared %}
+                    ,
+                    sum(
+                        exposure * expected_gain
+                        + case when ended then incidence * per_survivor else 0 end
+                        + case when kind = 'event' then survival_before * per_risk else 0 end
+                    ) as gained_step
+                {% endif %}
             from moves
             inner join
                 cluster_curve
@@ -153,8 +160,7 @@
         cluster_curve.time,
         n_clustered,
         {% for j, k in pairs %}
-            {{ "+" if not loop.first }} {{ 1 if j == k else 2 }}
-            * ({{ shared[j] }})
+            {{ "+" if not loop.first }} {{ "2 *" if j != k }} ({{ shared[j] }})
             * ({{ shared[k] }})
             * sum(coalesce({{ j }}_by_{{ k }}, 0))
             {{
@@ -171,7 +177,7 @@
 {%- endmacro %}
 
 {#
-    Each spell's entry and exit. Summing exposure times a running total at these two times gives minus
+    Each repeating spell's entry and exit. Summing exposure times a running total at these two times gives minus
     that total's rise while the spell was at risk; an entry at 0 comes before anything at time 0.
 #}
 {% macro _moves(spells, keys, worth=none) -%}
@@ -179,23 +185,14 @@
         {{ keys | join(", ") }},
         subject_id,
         stands_for,
-        {{ worth ~ "," if worth }} entry as time,
-        1 as direction,
-        case when entry > 0 then 1 else 0 end as exposure,
-        false as ended,
-        'entry' as kind
+        {{ worth ~ "," if worth }} direction,
+        case when direction = 1 then entry else duration end as time,
+        case when direction = 1 then 'entry' else exit_type end as kind,
+        case when direction = -1 or entry > 0 then direction else 0 end as exposure,
+        direction = -1 and exit_type in ('event', 'competing') as ended
     from {{ spells }}
-    union all
-    select
-        {{ keys | join(", ") }},
-        subject_id,
-        stands_for,
-        {{ worth ~ "," if worth }} duration,
-        -1,
-        -1,
-        exit_type in ('event', 'competing'),
-        exit_type
-    from {{ spells }}
+    cross join {{ atrisk._each([1, -1], "direction") }}
+    where repeats
 {%- endmacro %}
 
 {# NULL for a group in which only some spells are marked as repeating. #}

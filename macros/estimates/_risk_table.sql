@@ -45,7 +45,7 @@
                 union all
                 select {{ by }}, time, 'grid', 0
                 from (select distinct {{ by }} from exit_counts) as present
-                cross join ({{ atrisk._numbers(times, "time") }}) as grid
+                cross join {{ atrisk._numbers(times, "time") }}
                 where
                     {{
                         atrisk._within_row_limit(
@@ -74,7 +74,9 @@
                         sum(case kind when '{{ kind }}' then n_spells else 0 end) as bigint
                     ) as n_{{ kind }},
                 {% endfor %}
-                count(case kind when 'grid' then 1 end) > 0 as on_grid,
+                {% if times is not none %}
+                    count(case kind when 'grid' then 1 end) > 0 as on_grid,
+                {% endif %}
                 cast(
                     sum(case when kind in ('entry', 'cut') then 0 else n_spells end) as bigint
                 ) as n_exit

@@ -63,7 +63,8 @@
                     from staying
                     cross join
                         (
-                            {{ atrisk._numbers([0] + multipliers | list, "multiplier") }}
+                            select *
+                            from {{ atrisk._numbers([0] + multipliers | list, "multiplier") }}
                             union all
                             select null
                         ) as multipliers {{ atrisk._compute_once() }}
@@ -73,8 +74,7 @@
                     select
                         {{ keys | join(", ") }},
                         time,
-                        n_exit,
-                        on_grid,
+                        {{ atrisk._reported(times) }} as is_reported,
                         estimable,
                         note,
                         coalesce({{ atrisk._ratio("event_hazard", "hazard") }}, 0) as event_share,
@@ -129,7 +129,7 @@
                 {% endfor %}
                 note
             from cumulated
-            where {{ atrisk._reported(times) }}
+            where is_reported
         ) as dropout_sensitivity
         {{ atrisk._ordered(groups, ["multiplier", "time"]) }}
 {% endmacro %}

@@ -214,7 +214,8 @@
                     from facts
                     cross join
                         (
-                            {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
+                            select *
+                            from {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
                         ) as numbered
                     union all
                     select

@@ -115,7 +115,7 @@
                         union all
                         select {{ groups.list }}, time, true, 0, 0, 0, 0, 0, 0
                         from sizes
-                        cross join ({{ atrisk._numbers(times, "time") }}) as grid
+                        cross join {{ atrisk._numbers(times, "time") }}
                         where of_pieces
                     {% endif %}
                 ),

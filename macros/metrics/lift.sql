@@ -78,7 +78,7 @@
                         {{ atrisk._running_totals("worths", ["cell"], "level", ["held", "lost"]) }}
                     ),
                 {% endif %}
-                shares as ({{ atrisk._numbers(top, "top") }}),
+                shares as (select * from {{ atrisk._numbers(top, "top") }}),
 
                 gains as (
                     select

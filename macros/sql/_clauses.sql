@@ -10,11 +10,13 @@
     {%- endfor %}
 {%- endmacro %}
 
-{# A select with one row for each distinct number. #}
+{# Follows `from` or `join`: a relation with a row for each distinct number, as the double `name`. #}
 {% macro _numbers(values, name) -%}
-    {% set listed = values if atrisk._is_list(values) else [values] -%}
-    select {{ atrisk._double(name) }} as {{ name }}
-    from {{ atrisk._each(listed | unique | sort, name) }}
+    {% set doubles = [] -%}
+    {% for value in (values if atrisk._is_list(values) else [values]) | unique | sort -%}
+        {% do doubles.append(atrisk._double(value)) -%}
+    {% endfor -%}
+    {{ atrisk._each(doubles, name) }}
 {%- endmacro %}
 
 {# The `order by` of a finished estimate: its groups, then `columns`. #}

@@ -14,7 +14,7 @@
 {% endmacro %}
 
 {% macro _labels_query(spells, horizon, weights_by, keep) %}
-    {% set strata = atrisk._groups("labels", weights_by, prefix="stratum") %}
+    {% set strata = atrisk._kept("labels", weights_by, prefix="stratum") %}
     {% set kept = atrisk._kept(
         "labels",
         keep,
@@ -47,8 +47,8 @@
                         {{ atrisk._outcome_by("horizon") }} as exit_type,
                         followup >= horizon as mature,
                         stands_for,
-                        coalesce(followup, 0) >= 0 as is_observed,
-                        {{ strata.list }} {{ kept.carry }}
+                        coalesce(followup, 0) >= 0 as is_observed
+                        {{ strata.carry }} {{ kept.carry }}
                     from
                         (
                             select
@@ -62,7 +62,7 @@
                             from {{ spells }}
                             where {{ atrisk._is_usable() }} and {{ atrisk._is_first_piece() }}
                         ) as usable
-                    cross join ({{ atrisk._numbers(horizon, "horizon") }}) as horizons
+                    cross join {{ atrisk._numbers(horizon, "horizon") }}
                 ),
 
                 {% set outcome = keys | join(", ") ~ ", entry, duration, exit_type, mature" %}
@@ -102,13 +102,12 @@
                             whole_id,
                             stands_for,
                             horizon,
-                            of_all,
-                            {{ strata.list }},
+                            of_all {{ strata.carry }},
                             entry,
                             least(duration, horizon) as duration,
                             {{ atrisk._outcome_by("horizon") }} as exit_type
                         from ({{ atrisk._pieces_for_weights(spells, strata.read) }}) as pieces
-                        cross join ({{ atrisk._numbers(horizon, "horizon") }}) as horizons
+                        cross join {{ atrisk._numbers(horizon, "horizon") }}
                         cross join {{ atrisk._each(["true", "false"], "of_all") }}
                         where
                             whole_entry = 0
