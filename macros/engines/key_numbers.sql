@@ -30,8 +30,8 @@
     {{ relation }} left join {{ numbered }} on {{ atrisk._matching(relation, numbered, keys) }}
 {% endmacro %}
 
-{# Spark copies a CTE into its plan for each reader, so the join would double all that follows. #}
-{% macro spark___with_key_numbers(relation, numbered, keys, numbers) %}
+{# Where the numbers are hashes, each row works out its own. #}
+{% macro _with_key_hashes(relation, numbers) %}
     (
         select
             *
@@ -42,9 +42,14 @@
     ) as {{ relation }}
 {% endmacro %}
 
+{# Spark copies a CTE into its plan for each reader, so the join would double all that follows. #}
+{% macro spark___with_key_numbers(relation, numbered, keys, numbers) %}
+    {{ atrisk._with_key_hashes(relation, numbers) }}
+{% endmacro %}
+
 {# BigQuery does so too, and refuses a query whose plan grows too large. #}
 {% macro bigquery___with_key_numbers(relation, numbered, keys, numbers) %}
-    {{ atrisk.spark___with_key_numbers(relation, numbered, keys, numbers) }}
+    {{ atrisk._with_key_hashes(relation, numbers) }}
 {% endmacro %}
 
 {% macro bigquery___key_number(keys) %}
@@ -53,7 +58,7 @@
 
 {# Postgres would sort every spell by its keys for the join, which grows faster than the rows. #}
 {% macro postgres___with_key_numbers(relation, numbered, keys, numbers) %}
-    {{ atrisk.spark___with_key_numbers(relation, numbered, keys, numbers) }}
+    {{ atrisk._with_key_hashes(relation, numbers) }}
 {% endmacro %}
 
 {% macro postgres___key_number(keys) %}

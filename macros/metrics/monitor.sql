@@ -70,10 +70,12 @@
 
                 restarted as (
                     {{
-                        atrisk._restarted_at_scorings(
-                            "source_spells",
-                            "scorings",
-                            metric.groups.aliases + metric.strata.aliases,
+                        atrisk._analysed_apart(
+                            atrisk._restarted_at_scorings(
+                                "source_spells",
+                                "scorings",
+                                metric.groups.aliases + metric.strata.aliases,
+                            )
                         )
                     }}
                 ),

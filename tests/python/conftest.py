@@ -8,6 +8,7 @@ import atrisk
 from atrisk.warehouse import create_project
 from support import servers
 from support.lab import Lab
+from support.projects import project_with
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, max_examples=15, suppress_health_check=list(HealthCheck)
@@ -54,10 +55,6 @@ def new_project(profile, tmp_path_factory):
 
     def make(files):
         own = {} if profile["type"] == "duckdb" else {"schema": f"project_{next(_schema_numbers)}"}
-        directory = create_project(tmp_path_factory.mktemp("project"), profile | own)
-        for name, text in files.items():
-            (directory / name).parent.mkdir(parents=True, exist_ok=True)
-            (directory / name).write_text(text)
-        return directory
+        return project_with(files, tmp_path_factory.mktemp("project"), profile | own)
 
     return make

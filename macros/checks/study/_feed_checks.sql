@@ -150,7 +150,7 @@
         with
             sightings as (
                 {% for source in sources %}
-                    select {{ loop.index }} as feed, {{ atrisk._date("_" ~ source ~ "_last_seen_at") }} as seen_on, count(*) as n
+                    select {{ loop.index }} as feed, {{ atrisk._date(atrisk._last_seen_name(source)) }} as seen_on, count(*) as n
                     from {{ features }}
                     group by 2 {{ "union all" if not loop.last }}
                 {% endfor %}

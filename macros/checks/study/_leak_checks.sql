@@ -11,7 +11,7 @@
     {% endif %}
     {% set sightings = [] %}
     {% for source in sources %}
-        {% do sightings.append("_" ~ source ~ "_last_seen_at") %}
+        {% do sightings.append(atrisk._last_seen_name(source)) %}
     {% endfor %}
     {% set latest = atrisk._greatest(sightings) %}
     {% set facts %}
@@ -38,7 +38,7 @@
                     ) as references_and_events
                 inner join
                     (
-                        select spell_id {% for source in sources %}, _{{ source }}_last_seen_at{% endfor %}
+                        select spell_id {% for name in sightings %}, {{ name }}{% endfor %}
                         from {{ features }} where {{ latest }} is not null ) as sightings using (spell_id)
                 where {{ latest }} > reference_at or {{ latest }} >= event_at
             )

@@ -189,6 +189,10 @@ class _Training:
         )
 
     @cached_property
+    def on_landmarks(self) -> bool:
+        return is_landmarks(self.study)
+
+    @cached_property
     def periods(self) -> Periods:
         periods = self.recipe.periods
         return (
@@ -233,7 +237,7 @@ class _Training:
         A landmark's later events are other landmarks' own.
         """
         is_worth_it = events <= borrowing.MOST_EVENTS and 0 < len(encoder.columns) <= borrowing.MOST_COLUMNS
-        if self.recipe.estimator != "auto" or not is_worth_it or is_landmarks(self.study):
+        if self.recipe.estimator != "auto" or not is_worth_it or self.on_landmarks:
             return []
         horizon = self.periods.whole_to_horizon * self.periods.width
         periods = Periods(_LATER_PERIODS, horizon / _LATER_PER_HORIZON, _LATER_PER_HORIZON)
@@ -249,7 +253,7 @@ class _Training:
 
     def _repeats(self) -> float:
         """How many landmarks within the curve one event ends, on average."""
-        if not is_landmarks(self.study):
+        if not self.on_landmarks:
             return 1.0
         found = self.study.warehouse.query(
             f"select count(*) as n from {self.study.relation} where exit_type = 'event' and duration <= "
@@ -343,7 +347,7 @@ class _Training:
     def _card(self, spells: int, events: int) -> ModelCard:
         declared = self.study.declared
         event = declared.get("event_name", f"the event of {self.study.name}")
-        start = declared.get("origin_name", "the landmark" if is_landmarks(self.study) else "the origin")
+        start = declared.get("origin_name", "the landmark" if self.on_landmarks else "the origin")
         within = self._span(self.recipe.horizon)
         return ModelCard(
             construction=self.recipe.construction,

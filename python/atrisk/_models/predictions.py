@@ -29,10 +29,8 @@ def usable_features(study: StudyTables, model: Model) -> tuple[pd.Series, pd.Dat
     A spell in episodes has those of its first.
     """
     require_features(study, model)
-    usable = (
-        f"select spell_id, {TERM} from {study.relation} where excluded is null and "
-        f"coalesce(spell_piece, 1) < 2"
-    )
+    first = study.warehouse.sql("_is_first_piece")
+    usable = f"select spell_id, {TERM} from {study.relation} where excluded is null and {first}"
     ids, frame = fetch_with_features(study, usable, {"spell_id": "spell_id", TERM: TERM}, model.card.features)
     return ids["spell_id"], frame.assign(**{TERM: ids[TERM]})
 

@@ -34,7 +34,7 @@ class Overview:
 
 
 def overview_of(study: StudyTables) -> Overview:
-    first = "coalesce(spell_piece, 1) = 1"
+    first = study.warehouse.sql("_is_first_piece")
     found = study.warehouse.arrow(
         f"select cast(sum(case when {first} then stands_for end) as bigint) as spells, "
         f"cast(sum(stands_for) as bigint) as n_rows,"

@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ from atrisk._scaffold.journal import Journal
 from atrisk._scaffold.plan import Plan
 from atrisk.errors import AtriskError
 from atrisk.warehouse import Warehouse, copy_package
+from atrisk.warehouse._names import SNOWFLAKE_WORDS
 
 _MODELS = {
     "export.sql": "stg_{}.sql",
@@ -76,6 +79,7 @@ def write_study(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) 
         "horizon": int(horizon) if horizon == int(horizon) else horizon,
         "periods": math.ceil(horizon),
         "in_file": True,
+        "sql": lambda names: names,
     }
     if is_new:
         for template, file in ({file: file for file in _PROJECT} | _OPTIONAL).items():
@@ -84,7 +88,10 @@ def write_study(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) 
     added = _install_package(journal)
     if not is_new:
         try:
-            context["in_file"] = not _load_into_warehouse(journal, plan, connect)
+            with connect() as warehouse:
+                context["in_file"] = not _load_into_warehouse(journal, plan, warehouse)
+                if warehouse.engine == "snowflake":
+                    context["sql"] = partial(_with_quotes, quote=warehouse.quote)
         except AtriskError:
             journal.undo()
             raise
@@ -155,20 +162,26 @@ def _declare_package(journal: Journal, context: dict[str, Any]) -> list[str]:
     return []
 
 
-def _load_into_warehouse(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) -> bool:
+def _load_into_warehouse(journal: Journal, plan: Plan, warehouse: Warehouse) -> bool:
     """Give the rows a table on an engine that cannot read a local file. Returns whether it did."""
     name = plan.request.name
-    with connect() as warehouse:
-        models = [Path(pattern.format(name)).stem for pattern in _MODELS.values()]
-        for table in [*models, f"{name}_export"]:
-            if table in warehouse.graph or (
-                not journal.owns_tables and warehouse.exists(warehouse.table(table))
-            ):
-                raise AtriskError(
-                    f"The warehouse has a table {table}, which would be replaced. Pass another --name."
-                )
-        journal.owns_tables = True
-        journal.save()
-        if warehouse.engine != "duckdb":
-            warehouse.write(f"{name}_export", plan.rows)
-        return warehouse.engine != "duckdb"
+    models = [Path(pattern.format(name)).stem for pattern in _MODELS.values()]
+    for table in [*models, f"{name}_export"]:
+        if table in warehouse.graph or (not journal.owns_tables and warehouse.exists(warehouse.table(table))):
+            raise AtriskError(
+                f"The warehouse has a table {table}, which would be replaced. Pass another --name."
+            )
+    journal.owns_tables = True
+    journal.save()
+    if warehouse.engine != "duckdb":
+        warehouse.write(f"{name}_export", plan.rows)
+    return warehouse.engine != "duckdb"
+
+
+def _with_quotes(sql: Any, quote: Callable[[str], str]) -> Any:
+    """An argument, with quotes on the columns whose names only Snowflake reserves."""
+    if isinstance(sql, str):
+        return re.sub(r"\w+", lambda word: quote(word[0]) if word[0] in SNOWFLAKE_WORDS else word[0], sql)
+    if isinstance(sql, dict):
+        return {cause: _with_quotes(column, quote) for cause, column in sql.items()}
+    return [_with_quotes(column, quote) for column in sql] if isinstance(sql, list) else sql

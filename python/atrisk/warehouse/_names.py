@@ -6,6 +6,40 @@ import unicodedata
 from collections.abc import Collection
 
 MAX_NAME_LENGTH = 56  # Postgres cuts names at 63 bytes; this leaves room for a suffix
+#: Snowflake reserves these beyond `reserved_words`.
+SNOWFLAKE_WORDS = frozenset(
+    [
+        "alter",
+        "between",
+        "by",
+        "connect",
+        "current",
+        "current_timestamp",
+        "delete",
+        "drop",
+        "exists",
+        "following",
+        "increment",
+        "insert",
+        "localtime",
+        "localtimestamp",
+        "minus",
+        "of",
+        "regexp",
+        "revoke",
+        "rlike",
+        "row",
+        "rows",
+        "sample",
+        "set",
+        "start",
+        "trigger",
+        "try_cast",
+        "update",
+        "values",
+        "whenever",
+    ]
+)
 
 
 def match_key(name: str) -> str:

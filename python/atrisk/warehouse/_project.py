@@ -139,7 +139,9 @@ class Project:
     @property
     def profile(self) -> Profile:
         credentials = self._config.credentials
-        return Profile(self.engine, dict(vars(credentials)), self._opener(credentials), self.schema)
+        return Profile(
+            self.engine, dict(vars(credentials)), self._opener(credentials), self.schema, self.quote
+        )
 
     def _opener(self, credentials: Any) -> Callable[[], Any]:
         def open_handle() -> Any:

@@ -43,10 +43,6 @@ def _column_type(arrow_type: pa.DataType) -> str:
     return next((name for name, applies in kinds.items() if applies(arrow_type)), "varchar")
 
 
-def _quoted(name: str) -> str:
-    return '"' + snowflake_case(name).replace('"', '""') + '"'
-
-
 def _schema(cursor: Any) -> pa.Schema:
     """By the columns' declared types. Each batch comes in the narrowest that holds its own values."""
     return pa.schema(
@@ -71,7 +67,7 @@ class SnowflakeEngine(Engine, adapter="snowflake"):
     errors = (Error,)
 
     def __init__(self, profile: Profile) -> None:
-        self._connection, self._schema = profile.open(), profile.schema
+        self._connection, self._schema, self._quote = profile.open(), profile.schema, profile.quote
 
     def execute(self, sql: str) -> None:
         self._connection.cursor().execute(sql).close()
@@ -106,7 +102,7 @@ class SnowflakeEngine(Engine, adapter="snowflake"):
                 file.unlink()
         types = list(map(_column_type, table.schema.types))
         columns = (
-            f"{_quoted(column)} {kind}" for column, kind in zip(table.column_names, types, strict=True)
+            f"{self._quote(column)} {kind}" for column, kind in zip(table.column_names, types, strict=True)
         )
         self.execute(f"create temporary table {relation} ({', '.join(columns)})")
         values = ", ".join(f"$1:c{place}::{kind}" for place, kind in enumerate(types))

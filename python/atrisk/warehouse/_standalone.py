@@ -120,4 +120,4 @@ class Standalone:
         self._spill = tempfile.TemporaryDirectory(prefix="atrisk-")
         options = {"autoinstall_known_extensions": False, "temp_directory": self._spill.name}
         database = duckdb.connect(config=options)  # type: ignore[arg-type]
-        return Profile("duckdb", {"path": ":memory:"}, database.cursor)
+        return Profile("duckdb", {"path": ":memory:"}, database.cursor, self.schema, self.quote)

@@ -30,6 +30,8 @@ class Profile:
     open: Callable[[], Any]
     #: Its schema, as SQL.
     schema: str = ""
+    #: Gives a column's name as SQL.
+    quote: Callable[[str], str] = str
 
 
 class Engine(ABC):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from atrisk.warehouse import create_project
 from support import calls, servers
+from support.projects import project_with
 
 DBT_2 = os.environ.get("ATRISK_DBT_2")
 pytestmark = pytest.mark.skipif(not DBT_2, reason="run `make test-dbt-2`")
@@ -73,10 +73,8 @@ def test_every_macro_and_generic_test_gives_the_same_sql(new_project):
 
 def test_its_parser_takes_our_snowflake_sql_and_not_postgress(tmp_path):
     with servers.snowflake() as profile:
-        directory = create_project(tmp_path, profile | {"warehouse": "small"})
-        for name, text in (FILES | {"models/foreign.sql": "select 1 as x where (1 = 1) is not true"}).items():
-            (directory / name).parent.mkdir(exist_ok=True)
-            (directory / name).write_text(text)
+        files = FILES | {"models/foreign.sql": "select 1 as x where (1 = 1) is not true"}
+        directory = project_with(files, tmp_path, profile | {"warehouse": "small"})
         outcome = compile_with(DBT_2, directory, "--static-analysis", "baseline")
     assert outcome.returncode == 0, outcome.stdout + outcome.stderr
     assert re.findall(r"--> (\S+?):", outcome.stdout + outcome.stderr) == ["models/foreign.sql"]

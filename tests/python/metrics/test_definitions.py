@@ -156,10 +156,11 @@ def test_concordance_with_late_entrants_and_strata(lab, sample, predict, risk):
     assert row.note[0] == f"Late entrants left out of uno_c: {(entry > 0).sum()}."
 
 
-def test_concordance_among_so_many_risks_that_ranks_are_merged(lab, predict):
-    random, n = np.random.default_rng(0), 70_000
-    risks, event = random.random(n), random.random(n) < 0.6
-    duration = np.ceil(random.exponential(4 - 3 * risks))
+@pytest.mark.parametrize(("times_per_unit", "digits"), [(1, 9), (300, 9), (300, 1)])
+def test_concordance_with_few_or_many_times_and_risks(lab, predict, times_per_unit, digits):
+    random, n = np.random.default_rng(0), 5000
+    risks, event = random.random(n).round(digits), random.random(n) < 0.6
+    duration = np.ceil(random.exponential(4 - 3 * risks) * times_per_unit) / times_per_unit
     entry = np.where(random.random(n) < 0.1, np.floor(duration / 2), 0)
     rows = pd.DataFrame({"subject_id": range(n), "entry": entry, "duration": duration, "status": 1 * event})
     pairs = concordant = 0
@@ -167,7 +168,7 @@ def test_concordance_among_so_many_risks_that_ranks_are_merged(lab, predict):
         ended = event & (duration == time)
         others = np.sort(risks[(entry < time) & (duration >= time) & ~ended])
         pairs += ended.sum() * len(others)
-        concordant += np.searchsorted(others, risks[ended]).sum()
+        concordant += sum(np.searchsorted(others, risks[ended], side).sum() for side in ("left", "right")) / 2
     row = lab.durations(rows).concordance(predict(risks, HORIZON))
     assert_close(row[["n_pairs", "harrell_c"]], [pairs, concordant / pairs])
 

@@ -48,6 +48,7 @@ def test_scores_are_judged_from_their_date_once_the_horizon_has_passed(lab, cust
     assert "match no spell at risk: 1." in rows.note[0]
 
 
+@pytest.mark.spark_short
 def test_a_score_need_not_lie_on_the_grid_of_landmarks(lab, customers):
     study = study_of(lab, customers)
     scores = scores_of([f"{id}@2024-03-10" for id in (1, 2, 3, 5)], "2024-03-10", [0.9, 0.8, 0.1, 0.3])

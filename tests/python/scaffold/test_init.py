@@ -109,6 +109,17 @@ def test_an_existing_project_gains_models_and_a_failed_check_is_exit_1(new_proje
     assert before.items() <= files_in(directory).items()
 
 
+@pytest.mark.emulators
+def test_a_column_that_only_snowflake_reserves_is_quoted(new_project, profile, tmp_path):
+    if profile["type"] != "snowflake":
+        pytest.skip("for Snowflake")
+    directory = new_project({})
+    assert run(["init", save(tmp_path), *OPTIONS, "--dir", str(directory)]) == 0
+    models = directory / "models" / "customers"
+    assert '"START",' in (models / "stg_customers.sql").read_text()
+    assert r'origin="\"START\""' in (models / "customers.sql").read_text()
+
+
 @pytest.mark.parametrize("stage", ["atrisk._scaffold.write.pq.write_table", "atrisk._scaffold.build._answer"])
 def test_an_interrupted_run_is_not_in_its_own_way(tmp_path, monkeypatch, stage):
     def interrupt(*arguments):

@@ -16,6 +16,7 @@ from zetasql.wasi._pb2.zetasql.public import options_pb2, type_pb2
 
 from atrisk.warehouse._standalone import Macros, Standalone
 from atrisk.warehouse.engine import Engine, Profile
+from support.servers import CONNECTION_ZONE
 
 # Only what BigQuery's manual has too. The engine knows much more, such as lateral joins.
 FEATURES = [
@@ -107,7 +108,7 @@ class ReferenceEngine(Engine, adapter="zetasql"):
 
     def fetch(self, sql):
         request = messages.EvaluateQueryRequest(sql=sql)
-        request.options.default_timezone = "Pacific/Auckland"
+        request.options.default_timezone = CONNECTION_ZONE
         request.options.error_message_mode = options_pb2.ERROR_MESSAGE_MULTI_LINE_WITH_CARET
         language, catalog = request.options.language_options, request.simple_catalog
         language.product_mode = options_pb2.PRODUCT_EXTERNAL

@@ -77,6 +77,7 @@ def macros_with(adapter="duckdb", run=lambda sql: duckdb.sql(sql).fetchall(), **
 
 @pytest.mark.engines
 @pytest.mark.emulators
+@pytest.mark.spark_short
 def test_it_passes(warehouse):
     if not warehouse.host.is_project:
         # dbt cannot connect to BigQuery's reference engine. The macro raises if an answer differs.
