@@ -2,6 +2,8 @@
 
 Usage: python benchmarks/accuracy/model_peer_risks.py scikit-survival|hazardous REFERENCE_FOLDER OUTPUT.csv
 
+In place of the folder it also takes one set, as a CSV file.
+
 Each peer needs only an environment of its own, with SurvSet. Give hazardous scikit-learn 1.6: under 1.9 it
 spends most of its time binning the features again for every tree.
 """
@@ -11,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from model_sets import FOLDS, read_sets
+from model_sets import FOLDS, read_set, read_sets
 from sklearn.base import clone
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
@@ -63,7 +65,9 @@ PEERS = {"scikit-survival": sksurv_risks, "hazardous": hazardous_risks}
 
 def main(peer, reference, output):
     rows = []
-    for name, data, horizon, features in read_sets(Path(reference)):
+    for name, data, horizon, features in (
+        read_sets(Path(reference)) if Path(reference).is_dir() else [read_set(Path(reference))]
+    ):
         encoded = pd.get_dummies(data[features], dtype=float)
         for fold in range(FOLDS):
             train, test = (

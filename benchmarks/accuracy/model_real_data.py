@@ -22,10 +22,10 @@ def study_of(rows, features):
     )
 
 
-def our_risks(data, horizon, features):
+def our_risks(data, horizon, features, estimators=("auto", "linear")):
     for fold in range(FOLDS):
         train, test = study_of(data[data["fold"] != fold], features), data[data["fold"] == fold]
-        for estimator in ("auto", "linear"):
+        for estimator in estimators:
             risk = fit_model(train, Recipe("hazard", horizon, estimator)).predict(test)
             yield pd.DataFrame({"spell_id": test["id"], "model": estimator, "risk": risk})
 

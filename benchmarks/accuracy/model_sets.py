@@ -43,9 +43,19 @@ def read_sets(reference):
         yield name, _with_folds(pd.read_csv(reference / f"{name}.csv")), horizon, features
     for name in SURVSETS:
         data = SurvLoader().load_dataset(name)["df"].rename(columns={"time": "duration", "event": "status"})
-        features = [column for column in data if column.startswith(("num_", "fac_"))]
-        data = data.astype({column: str for column in features if column.startswith("fac_")})
-        yield name, _with_folds(data), float(data["duration"][data["status"] == 1].median()), features
+        yield name, *_as_survset(data, float(data["duration"][data["status"] == 1].median()))
+
+
+def read_set(path):
+    """The same for one file, with SurvSet's names and a column `horizon`."""
+    data = pd.read_csv(path)
+    return path.stem, *_as_survset(data, data["horizon"].iloc[0])
+
+
+def _as_survset(data, horizon):
+    features = [column for column in data if column.startswith(("num_", "fac_"))]
+    data = data.astype({column: str for column in features if column.startswith("fac_")})
+    return _with_folds(data), horizon, features
 
 
 def _with_folds(data):

@@ -43,12 +43,27 @@
         ),
 
         -- By rising risk. An asker's turn comes after all the ties that it meets.
-        {% set turns %}
+        by_risk as (
             select
                 {{ carried }},
-                n_joining_so_far,
-                cast(row_number() over ({{ atrisk._in_turn(["pool_number"], "risk, step") }}) as int) as turn
-            from ({{ atrisk._running_counts("stepped", ["pool_number", "risk"], carried, ["n_joining"]) }}) as ties
+                n_joining_so_far as n_tied,
+                cast(
+                    row_number() over ({{ atrisk._in_turn(["pool_number"], "risk, step") }}) as int
+                ) as turn
+            from
+                (
+                    {{
+                        atrisk._running_counts(
+                            "stepped", ["pool_number", "risk"], carried, ["n_joining"]
+                        )
+                    }}
+                ) as ties
+        ),
+
+        {% set turns %}
+            select by_risk.*, pool_number, cast(n_rounds_so_far as int) as level
+            from by_risk
+            left join levels on by_risk.step = levels.step
         {% endset %}
         turns as ({{ atrisk._shared(turns) }}),
 
@@ -65,20 +80,17 @@
             where power(2, pass) <= top_level
         ),
 
-        {% set block, lanes = "floor(n_rounds_so_far / block_size)", atrisk._lanes(
-            "passes", "pass"
-        ) %}
+        {% set block, lanes = "floor(level / block_size)", atrisk._lanes("passes", "pass") %}
         {% for lane in lanes %}
             blocks_{{ loop.index }} as (
                 select
                     {{ atrisk._expect("small", "lane") }}
                     cast(last_block - {{ block }} as int) as block,
                     turn,
-                    turns.{{ carried }}
+                    {{ carried }}
                 from turns
-                left join levels on turns.step = levels.step
-                inner join {{ lane }} as lane on levels.pool_number = lane.pool_number
-                where (n_rounds_so_far / block_size - {{ block }} >= 0.5) = (n_joining = 0)
+                inner join {{ lane }} as lane on turns.pool_number = lane.pool_number
+                where (level / block_size - {{ block }} >= 0.5) = (n_joining = 0)
             ),
         {% endfor %}
 
@@ -87,7 +99,7 @@
             select
                 step,
                 n_asking,
-                - {{ atrisk._double("n_joining_so_far") }} / 2 as n_lower,
+                - {{ atrisk._double("n_tied") }} / 2 as n_lower,
                 n_asking as n_events
             from turns
             {% for lane in lanes %}

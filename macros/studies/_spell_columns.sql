@@ -75,7 +75,7 @@
     {% endfor %}
 {%- endmacro %}
 
-{# The filter for usable spells. #}
+{# The filter for usable spells. Not before a series: Postgres expects 1,000 rows of each, and would stop to compile. #}
 {% macro _is_usable() -%} {{ atrisk._is_null_as_usual("excluded") }} {%- endmacro %}
 
 {# A usable spell that began before observation ended. One that began within a delay is scored, and has no outcome. #}

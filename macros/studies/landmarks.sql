@@ -64,7 +64,7 @@
                         + {{ atrisk._stop_without_dates("landmarks") }} as last_on
                     from source_spells
                     where
-                        {{ atrisk._is_usable() }}
+                        excluded is null
                         and {{
                             atrisk._require_whole_spells(
                                 "landmarks",

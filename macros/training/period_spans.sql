@@ -83,7 +83,7 @@
                 }} as last_allowed
                 {{ kept.read }}
             from {{ spells }}
-            where {{ atrisk._is_usable() }} {{ atrisk._compute_once() }}
+            where excluded is null {{ atrisk._compute_once() }}
         ),
 
         -- `missed` is the part of the first period that lies before the episode.
