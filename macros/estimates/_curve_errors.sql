@@ -67,6 +67,8 @@
         {% for k in shared if j <= k %} {% do pairs.append((j, k)) %} {% endfor %}
     {% endfor -%}
     with
+        repeated as (select * from {{ spells }} where repeats),
+
         repeating_groups as (
             select
                 {{ by }},
@@ -77,8 +79,7 @@
                         else stands_for {{ '* cast(' ~ worth ~ ' as bigint)' if worth }}
                     end
                 ) as n_clustered
-            from {{ spells }}
-            where repeats
+            from repeated
             group by {{ by }}
         ),
 
@@ -98,7 +99,7 @@
             inner join repeating_groups on {{ atrisk._matching(curve, "repeating_groups", keys) }}
         ),
 
-        moves as ({{ atrisk._moves(spells, keys, worth) }}),
+        moves as ({{ atrisk._moves("repeated", keys, worth) }}),
 
         -- How each entry and exit changes the influence of its subject.
         subject_steps as (
@@ -177,7 +178,7 @@
 {%- endmacro %}
 
 {#
-    Each repeating spell's entry and exit. Summing exposure times a running total at these two times gives minus
+    Each spell's entry and exit. Summing exposure times a running total at these two times gives minus
     that total's rise while the spell was at risk; an entry at 0 comes before anything at time 0.
 #}
 {% macro _moves(spells, keys, worth=none) -%}
@@ -185,14 +186,23 @@
         {{ keys | join(", ") }},
         subject_id,
         stands_for,
-        {{ worth ~ "," if worth }} direction,
-        case when direction = 1 then entry else duration end as time,
-        case when direction = 1 then 'entry' else exit_type end as kind,
-        case when direction = -1 or entry > 0 then direction else 0 end as exposure,
-        direction = -1 and exit_type in ('event', 'competing') as ended
+        {{ worth ~ "," if worth }} entry as time,
+        1 as direction,
+        case when entry > 0 then 1 else 0 end as exposure,
+        false as ended,
+        'entry' as kind
     from {{ spells }}
-    cross join {{ atrisk._each([1, -1], "direction") }}
-    where repeats
+    union all
+    select
+        {{ keys | join(", ") }},
+        subject_id,
+        stands_for,
+        {{ worth ~ "," if worth }} duration,
+        -1,
+        -1,
+        exit_type in ('event', 'competing'),
+        exit_type
+    from {{ spells }}
 {%- endmacro %}
 
 {# NULL for a group in which only some spells are marked as repeating. #}

@@ -63,6 +63,8 @@
         from leverages
     ),
 
+    repeating as (select * from {{ spells }} where repeats),
+
     influences as (
         select
             {{ atrisk._qualified("moves", keys) }},
@@ -73,7 +75,7 @@
             sum(
                 exposure * expected_loss + case when ended then leverage * per_survivor else 0 end
             ) as influence
-        from ({{ atrisk._moves(spells, keys) }}) as moves
+        from ({{ atrisk._moves("repeating", keys) }}) as moves
         inner join
             expected_losses
             on {{ atrisk._matching("moves", "expected_losses", keys) }}

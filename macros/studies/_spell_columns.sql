@@ -75,13 +75,14 @@
     {% endfor %}
 {%- endmacro %}
 
-{# The filter for usable spells. Not before a series: Postgres expects 1,000 rows of each, and would stop to compile. #}
+{#
+    The filter for usable spells that are joined row by row. Before a series or a curve it is the plain test:
+    there Postgres expects far too many rows, and would spend seconds compiling.
+#}
 {% macro _is_usable() -%} {{ atrisk._is_null_as_usual("excluded") }} {%- endmacro %}
 
 {# A usable spell that began before observation ended. One that began within a delay is scored, and has no outcome. #}
-{% macro _is_observed() -%}
-    {{ atrisk._is_usable() }} and (followup is null or followup >= 0)
-{%- endmacro %}
+{% macro _is_observed() -%} excluded is null and (followup is null or followup >= 0) {%- endmacro %}
 
 {# The branches of `excluded` for the column count_given. #}
 {% macro _count_problem(macro_name) -%}
