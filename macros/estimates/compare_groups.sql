@@ -104,20 +104,31 @@
                 ),
 
                 -- A subject with spells in both groups makes their estimates move together.
+                shared_subjects as (
+                    select
+                        influences.*,
+                        max(case when is_reference then influence end)
+                        {{
+                            atrisk._within(
+                                atrisk._qualified("influences", within + ["subject_id"]).split(
+                                    ","
+                                )
+                                | map("trim")
+                                | list
+                            )
+                        }} as base_influence
+                    from influences
+                    inner join
+                        ranked on {{ atrisk._matching("influences", "ranked", keys + ["measure"]) }}
+                ),
+
                 covariances as (
                     select
-                        {{ atrisk._qualified("arm", keys + ["measure"]) }},
-                        sum(arm.stands_for * arm.influence * base.influence) as covariance
-                    from influences as arm
-                    inner join
-                        influences as base
-                        on {{ atrisk._matching("arm", "base", within) }}
-                        and arm.subject_id = base.subject_id
-                    inner join
-                        ranked
-                        on {{ atrisk._matching("base", "ranked", keys + ["measure"]) }}
-                        and is_reference
-                    group by {{ atrisk._qualified("arm", keys + ["measure"]) }}
+                        {{ keys | join(", ") }},
+                        measure,
+                        sum(stands_for * influence * base_influence) as covariance
+                    from shared_subjects
+                    group by {{ keys | join(", ") }}, measure
                 ),
 
                 contrasts as (
