@@ -5,7 +5,9 @@ They need little of it: three methods of `adapter`, `config`, `return`, `execute
 """
 
 import re
+import shutil
 import tempfile
+import weakref
 from collections.abc import Callable
 from functools import cache, cached_property
 from importlib import import_module
@@ -117,7 +119,8 @@ class Standalone:
     @cached_property
     def profile(self) -> Profile:
         # By default DuckDB would spill into the working folder.
-        self._spill = tempfile.TemporaryDirectory(prefix="atrisk-")
-        options = {"autoinstall_known_extensions": False, "temp_directory": self._spill.name}
+        spill = tempfile.mkdtemp(prefix="atrisk-")
+        weakref.finalize(self, shutil.rmtree, spill, ignore_errors=True)
+        options = {"autoinstall_known_extensions": False, "temp_directory": spill}
         database = duckdb.connect(config=options)  # type: ignore[arg-type]
-        return Profile("duckdb", {"path": ":memory:"}, database.cursor, self.schema, self.quote)
+        return Profile("duckdb", {"path": ":memory:"}, database.cursor)
