@@ -114,10 +114,10 @@ def test_a_column_that_only_snowflake_reserves_is_quoted(new_project, profile, t
     if profile["type"] != "snowflake":
         pytest.skip("for Snowflake")
     directory = new_project({})
-    assert run(["init", save(tmp_path), *OPTIONS, "--dir", str(directory)]) == 0
-    models = directory / "models" / "customers"
-    assert '"START",' in (models / "stg_customers.sql").read_text()
-    assert r'origin="\"START\""' in (models / "customers.sql").read_text()
+    assert run(["init", save(tmp_path), *OPTIONS, "--name", "quoted", "--dir", str(directory)]) == 0
+    models = directory / "models" / "quoted"
+    assert '"START",' in (models / "stg_quoted.sql").read_text()
+    assert r'origin="\"START\""' in (models / "quoted.sql").read_text()
 
 
 @pytest.mark.parametrize("stage", ["atrisk._scaffold.write.pq.write_table", "atrisk._scaffold.build._answer"])
