@@ -3,12 +3,12 @@
     A select of `relation` that has `columns` ({name: SQL}) in place of its leading ones, and the SQL `added`.
     These, and the `clauses` that follow the relation, read the old columns with `prefix` on their names.
 #}
-{% macro _replaced(relation, columns, prefix, added=[], clauses="", hint="") %}
+{% macro _replaced(relation, columns, prefix, added=[], clauses="") %}
     {% set listed, old = [], [] %}
     {% for name, sql in columns.items() %}
         {% do listed.append(sql ~ " as " ~ name) %} {% do old.append(prefix ~ name) %}
     {% endfor %}
-    select {{ hint }} {{ adapter.dispatch("_in_place", "atrisk")(listed, old, added) }}
+    select {{ adapter.dispatch("_in_place", "atrisk")(listed, old, added) }}
     from
         ({{ adapter.dispatch("_renamed", "atrisk")(relation, columns | list, prefix) }}) as original
         {{ clauses }}

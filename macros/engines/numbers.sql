@@ -3,6 +3,7 @@
     {{ return(adapter.dispatch("_as_number", "atrisk")(value) | trim) }}
 {% endmacro %}
 
+{# The length keeps it within a double. Counted repeats in the pattern would take Postgres 20 times as long. #}
 {% macro default___as_number(value) %}
     {% set text = "lower(trim(" ~ atrisk._as_text(value) ~ "))" %}
     case
@@ -11,11 +12,8 @@
         when {{ text }} = 'false'
         then 0
         when
-            {{
-                atrisk._matches(
-                    text, "[+-]?([0-9]{1,99}[.]?|[0-9]{0,99}[.][0-9]{1,99})(e[+-]?[0-9]{1,2})?"
-                )
-            }}
+            length({{ text }}) < 205
+            and {{ atrisk._matches(text, "[+-]?([0-9]+[.]?|[0-9]*[.][0-9]+)(e[+-]?[0-9][0-9]?)?") }}
         then {{ atrisk._double(text) }}
     end
 {% endmacro %}

@@ -17,8 +17,15 @@
 
 {% macro postgres___matches(text, pattern) %} {{ text }} ~ {{ pattern }} {% endmacro %}
 
+{# The whole epoch is exact only as a `numeric`, which is slower than reading a column twice. #}
 {% macro postgres___micros(moment) %}
-    cast(extract(epoch from {{ moment }}) * 1000000 as bigint)
+    {% if atrisk._whole_match("\\w+", moment) %}
+        (
+            (cast({{ moment }} as date) - date '1970-01-01') * 86400000000
+            + cast(date_part('epoch', cast({{ moment }} as time)) * 1000000 as bigint)
+        )
+    {% else %} cast(extract(epoch from {{ moment }}) * 1000000 as bigint)
+    {% endif %}
 {% endmacro %}
 
 {% macro postgres___from_micros(micros) %}

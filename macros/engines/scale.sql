@@ -94,7 +94,7 @@
         {%- for column in columns %}
             ,
             {{ column }}_offset + sum({{ column }})
-            {{ atrisk._so_far([atrisk._qualified("bucketed", keys + ["bucket"])], order) }}
+            {{ atrisk._so_far(atrisk._columns_of("bucketed", keys + ["bucket"]), order) }}
             as {{ column }}_so_far
         {%- endfor %}
     from bucketed

@@ -92,8 +92,7 @@
                     sum(
                         survival_before * event_hazard * per_risk
                         + incidence * hazard * per_survivor
-                    ) {{ atrisk._so_far(atrisk._qualified(curve, keys).split(", ")) }}
-                    as expected_gain
+                    ) {{ atrisk._so_far(atrisk._columns_of(curve, keys)) }} as expected_gain
                 {% endif %}
             from {{ curve }}
             inner join repeating_groups on {{ atrisk._matching(curve, "repeating_groups", keys) }}
@@ -164,11 +163,7 @@
             {{ "+" if not loop.first }} {{ "2 *" if j != k }} ({{ shared[j] }})
             * ({{ shared[k] }})
             * sum(coalesce({{ j }}_by_{{ k }}, 0))
-            {{
-                atrisk._so_far(
-                    atrisk._qualified("cluster_curve", keys).split(", "), "cluster_curve.time"
-                )
-            }}
+            {{ atrisk._so_far(atrisk._columns_of("cluster_curve", keys), "cluster_curve.time") }}
         {% endfor %} as clustered_variance
     from cluster_curve
     left join

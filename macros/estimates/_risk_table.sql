@@ -28,7 +28,8 @@
             select
                 {{ by }}, entry, duration, exit_type, cast(sum({{ count }}) as bigint) as n_spells
             from {{ relation }}
-            group by {{ by }}, entry, duration, exit_type
+            {# An engine that groups by sorting is quickest with the most varied key first. #}
+            group by duration, {{ by }}, entry, exit_type
         ),
 
         {# Both ends come from one pass, because Spark plans a CTE again for each reader. #}
@@ -70,8 +71,8 @@
                     "administrative",
                     "cut",
                 ] %}
-                    cast(
-                        sum(case kind when '{{ kind }}' then n_spells else 0 end) as bigint
+                    coalesce(
+                        cast(sum(case kind when '{{ kind }}' then n_spells end) as bigint), 0
                     ) as n_{{ kind }},
                 {% endfor %}
                 {% if times is not none %}

@@ -110,11 +110,7 @@
                         max(case when is_reference then influence end)
                         {{
                             atrisk._within(
-                                atrisk._qualified("influences", within + ["subject_id"]).split(
-                                    ","
-                                )
-                                | map("trim")
-                                | list
+                                atrisk._columns_of("influences", within + ["subject_id"])
                             )
                         }} as base_influence
                     from influences

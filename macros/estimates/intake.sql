@@ -212,11 +212,7 @@
                             end as {{ field }}
                         {%- endfor %}
                     from facts
-                    cross join
-                        (
-                            select *
-                            from {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
-                        ) as numbered
+                    cross join {{ atrisk._numbers(range(1, lines | length + 1) | list, "line") }}
                     union all
                     select
                         {{ groups.list }},

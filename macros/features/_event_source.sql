@@ -3,9 +3,10 @@
     microseconds in UTC. Where rows may arrive out of order, no measure subtracts or rises.
 #}
 {% macro _event_source(source, relation, cutoffs, owners, zone) -%}
+    {% set late = "known_given" in source.given -%}
     {% set measures, on_timeline, trees = atrisk._measures(source.features), [], {} -%}
     {% for measure in measures -%}
-        {% if "known_given" not in source.given and (measure.subtracts or measure.rises) %}
+        {% if not late and (measure.subtracts or measure.rises) %}
             {% do on_timeline.append(measure) %}
         {% else %}
             {% set tree = (measure.once_per or "sliding") ~ "_totals" %}
@@ -17,7 +18,7 @@
 
     -- The events that some cutoff can see.
     events as {{ atrisk._filtered_early() if on_timeline and not placed }} (
-        {{ atrisk._visible_events(source, relation, owners, zone) }}
+        {{ atrisk._visible_events(source, relation, owners, zone, late) }}
     )
 
     {% if on_timeline %}
@@ -28,7 +29,7 @@
         ,
         -- What running totals cannot give, such as a maximum or an extreme part of a sum.
         {{ name }} as (
-            {{ atrisk._analysed_apart(atrisk._sliding_totals(cutoffs, "events", tree)) }}
+            {{ atrisk._analysed_apart(atrisk._sliding_totals(cutoffs, "events", tree, late)) }}
         )
     {% endfor %}
 
@@ -49,9 +50,10 @@
     where {{ atrisk._is_present("spell_key") }}
 {%- endmacro %}
 
-{# A select of owner_key, the inputs, and when each event happened and became visible. `place` numbers an owner's events, if the latest is wanted. #}
-{% macro _visible_events(source, relation, owners, zone) -%}
-    {% set late = "known_given" in source.given -%}
+{# A select of owner_key, the inputs, and when each event happened and, if rows come `late`, became visible.
+   `place` numbers an owner's events, if the latest is wanted. #}
+{% macro _visible_events(source, relation, owners, zone, late) -%}
+    {% set times = ["happened", "visible"] if late else ["happened"] -%}
     {% set latest = (
         source.features
         | selectattr("aggregate", "in", ["last", "days_until"])
@@ -67,20 +69,21 @@
         timed as (
             select
                 {{ atrisk._new_stage() }} *,
-                {{ atrisk._micros("happened_latest") }} as happened,
-                {{
-                    atrisk._micros(
-                        "case when known_latest < happened_latest then happened_latest when happened_latest is not null then known_latest end"
-                        if late
-                        else "happened_latest"
-                    )
-                }}
-                as visible
+                {{ atrisk._micros("happened_latest") }} as happened
+                {%- if late %}
+                    ,
+                    {{
+                        atrisk._micros(
+                            "case when known_latest < happened_latest then happened_latest when happened_latest is not null then known_latest end"
+                        )
+                    }}
+                    as visible
+                {% endif %}
             from dated {{ atrisk._compute_once() }}
         )
 
     select
-        {{ (["owner_key", "happened", "visible"] + source.inputs) | join(", ") }}
+        {{ (["owner_key"] + times + source.inputs) | join(", ") }}
         {%- if latest %}
             {#- The values settle what nothing else does, so that the order of the rows never matters. #}
             {%- set order = (
@@ -95,5 +98,5 @@
         {%- endif %}
     from timed
     inner join {{ owners }} on source_id = owner
-    where visible <= last_cutoff
+    where {{ times[-1] }} <= last_cutoff
 {%- endmacro %}

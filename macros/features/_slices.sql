@@ -1,8 +1,8 @@
 {#
     A select of `measures` for the `events` between the same two edges of `windows`, which no window can tell
-    apart. Their times move up to the next edge, as happened_by and visible_by.
+    apart. Each of their `times` moves up to the next edge, as TIME_by.
 #}
-{% macro _slices(events, windows, measures) -%}
+{% macro _slices(events, windows, measures, times) -%}
     {% set once_per = measures[0].once_per -%}
     with
         edge_days as (
@@ -33,9 +33,9 @@
         calendar as ({{ atrisk._with_series("neighbours", "first_day", "edge_day", "day_number") }})
 
     select
-        {{ atrisk._expect("small", "happened_day, visible_day") }}
+        {{ atrisk._expect("small", times | join("_day, ") ~ "_day") }}
         owner_key,
-        {% for time in ["happened", "visible"] %}
+        {% for time in times %}
             case
                 when {{ time }} <= coalesce({{ time }}_day.first_edge, earliest)
                 then coalesce({{ time }}_day.first_edge, earliest)
@@ -54,11 +54,11 @@
         {% endif %}
     from {{ events }}
     cross join (select min(first_edge) as earliest from edge_days) as beginning
-    {% for time in ["happened", "visible"] %}
+    {% for time in times %}
         left join
             calendar as {{ time }}_day on {{ atrisk._day_number(time) }} = {{ time }}_day.day_number
     {% endfor %}
-    group by 1, 2, 3 {{ ", 4" if once_per }}
+    group by owner_key, {{ times | join("_by, ") }}_by {{ ", " ~ once_per if once_per }}
 {%- endmacro %}
 
 {% macro _day_number(micros) -%}

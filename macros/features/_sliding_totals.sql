@@ -1,18 +1,19 @@
 {#
     A select of `measures` in their windows, for each owner and cutoff that has any, for what cannot be had by
     subtracting running totals. If the measures count `once_per` a column, rows with one value are never
-    counted together.
+    counted together. Rows that come `late` count only once they are visible.
 
     Among the windows of one owner and one length (a lane), a row belongs to an unbroken run. As in a segment
     tree, the run is cut into blocks of 1, 2, 4, ... windows, and rows are merged by block, so the
     work grows with (rows + windows) * log(windows) and not with their product.
 #}
-{% macro _sliding_totals(cutoffs, events, measures) -%}
+{% macro _sliding_totals(cutoffs, events, measures, late) -%}
     {% set lane, names = ["owner_key", "span", "gap"], measures | map(attribute="name") | list -%}
     {% set once_per, windows = measures[0].once_per, atrisk._windows_of(measures) -%}
     {% set merged -%}
         {% for measure in measures %}, {{ measure.combine }}({{ measure.name }}) as {{ measure.name }}{% endfor %}
     {%- endset -%}
+    {% set times = ["happened", "visible"] if late else ["happened"] -%}
     {% set spans, gaps = [], [] -%}
     {% for window in windows -%}
         {% do spans.append("cutoff - " ~ atrisk._edge(window.start) if window.start else 2**62) -%}
@@ -23,8 +24,7 @@
         filled as {{ atrisk._stored() }} (
             select
                 owner_key,
-                happened,
-                visible {{ ", " ~ once_per if once_per }}
+                {{ times | join(", ") }} {{ ", " ~ once_per if once_per }}
                 {%- for measure in measures %}
                     , {{ measure.value }} as {{ measure.name }}
                 {% endfor %}
@@ -64,7 +64,7 @@
                 on wanted.cutoff = lengths.cutoff
         ),
 
-        slices as ({{ atrisk._slices("filled", "windows", measures) }}),
+        slices as ({{ atrisk._slices("filled", "windows", measures, times) }}),
 
         -- A row is in the windows whose cutoff is after absent_until, up to present_until.
         stays as (
@@ -72,7 +72,11 @@
                 slices.owner_key,
                 span,
                 gap,
-                {% set enters = "greatest(visible_by, happened_by + gap)" %}
+                {% set enters = (
+                    "greatest(visible_by, happened_by + gap)"
+                    if late
+                    else "happened_by + gap"
+                ) %}
                 {% if once_per %}
                     {% set covered -%}
                         max(happened_by + span) over ({{ atrisk._partition_by(["slices.owner_key", "span", "gap", once_per]) }} order by {{ enters }}, happened_by rows between unbounded preceding and 1 preceding)

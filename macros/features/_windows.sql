@@ -45,13 +45,19 @@
 
 {# The microsecond that lies `interval` before the column cutoff, in the column timezone. #}
 {% macro _edge(interval) -%}
-    {{
-        (
-            atrisk._micros(atrisk._moved_back(atrisk._from_micros("cutoff"), interval))
-            if interval
-            else "cutoff"
-        )
-    }}
+    {% if not interval %} {{ return("cutoff") }} {% endif -%}
+    {% set by_calendar = atrisk._micros(
+        atrisk._moved_back(atrisk._from_micros("cutoff"), interval)
+    ) -%}
+    {% if interval.months -%} {{ by_calendar }}
+    {%- elif interval.days -%}
+        case
+            when timezone = 'UTC'
+            then cutoff - {{ interval.days * 86400000000 }}
+            else {{ by_calendar }}
+        end
+    {%- else -%} (cutoff - {{ interval.count * 3600000000 }})
+    {%- endif %}
 {%- endmacro %}
 
 {# A relation that numbers `items` from 0, as `name`; and the SQL that picks the item by its number. #}

@@ -50,7 +50,7 @@
                         {{ atrisk._spell_column_names() | join(", ") }} {{ metric.groups.read }} {{ metric.strata.read }}
                     from {{ spells }}
                     where
-                        {{ atrisk._is_usable() }}
+                        excluded is null
                         and exit_type <> 'cut'
                         and {{ atrisk._require_dates("monitor") }}
                 ),

@@ -1,7 +1,14 @@
-{# "a.group_1, a.group_2" #}
-{% macro _qualified(table, keys) -%}
-    {% for key in keys %} {{ table }}.{{ key }}{{ ", " if not loop.last }}{% endfor %}
-{%- endmacro %}
+{# ["a.group_1", "a.group_2"] #}
+{% macro _columns_of(table, keys) %}
+    {% set columns = [] %}
+    {% for key in keys %} {% do columns.append(table ~ "." ~ key) %} {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+{# The same as a select list. #}
+{% macro _qualified(table, keys) %}
+    {{ return(atrisk._columns_of(table, keys) | join(", ")) }}
+{% endmacro %}
 
 {# A join condition under which NULL is a group like any other. #}
 {% macro _matching(left, right, keys) -%}

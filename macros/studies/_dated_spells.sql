@@ -21,20 +21,21 @@
 ) -%}
     {% set zone, hourly = atrisk._text(timezone), unit == "hour" -%}
     {% set names = exits | map("first") | list -%}
-    {% set origin_on, capped = atrisk._date("origin_at"), "observed_until" in bounds -%}
+    {% set origin_on, capped = "origin_day", "observed_until" in bounds -%}
     {% set as_of_on, ends = atrisk._date("as_of_at"), "term_end" in names -%}
     {% set observed_on = (
         "coalesce(last_period_on, " ~ as_of_on ~ ")"
         if panel
         else atrisk._earlier(as_of_on, delay) if delay else as_of_on
     ) -%}
-    {% set exit_on = atrisk._date("exit_at") -%}
+    {% set exit_on = atrisk._date("exit_at") if hourly else "exit_tick" -%}
     with
         -- The last day on which each row is observed.
         study_days as (
             select
                 *,
-                {{ atrisk._date("as_of_at") }} as as_of,
+                {{ atrisk._date("origin_at") }} as origin_day,
+                {{ as_of_on }} as as_of,
                 {{ observed_on }} as observed_on,
                 {{
                     (
@@ -43,7 +44,7 @@
                         else observed_on
                     )
                 }} as followup_on,
-                coalesce({{ origin_on }} > {{ atrisk._date("as_of_at") }}, false) as starts_later
+                coalesce({{ atrisk._date("origin_at") }} > {{ as_of_on }}, false) as starts_later
             from {{ relation }}
         ),
 
@@ -164,9 +165,7 @@
                         {% endfor %}
                     then 'exit_before_origin'
                     {% if same_day == "exclude" %}
-                        when
-                            exit_type <> 'administrative'
-                            and {{ atrisk._date("exit_at") }} = {{ origin_on }}
+                        when exit_type <> 'administrative' and {{ exit_on }} = {{ origin_on }}
                         then 'same_day_exit'
                     {% endif %}
                 end as excluded,

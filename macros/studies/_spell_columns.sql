@@ -81,9 +81,10 @@
 #}
 {% macro _is_usable() -%} {{ atrisk._is_null_as_usual("excluded") }} {%- endmacro %}
 
-{# A usable spell that began before observation ended. One that began within a delay is scored, and has no outcome.
-   Postgres would expect a `>=` to drop two rows in three. #}
-{% macro _is_observed() -%} excluded is null and sign(coalesce(followup, 0)) <> -1 {%- endmacro %}
+{# A usable spell that began before observation ended. One that began within a delay is scored, and has no outcome. #}
+{% macro _is_observed() -%}
+    excluded is null and {{ atrisk._is_not_negative("followup") }}
+{%- endmacro %}
 
 {# The branches of `excluded` for the column count_given. #}
 {% macro _count_problem(macro_name) -%}

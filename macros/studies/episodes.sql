@@ -48,7 +48,7 @@
                     select {{ atrisk._spell_column_names() | join(", ") }}
                     from source_spells
                     where
-                        {{ atrisk._is_usable() }}
+                        excluded is null
                         and {{
                             atrisk._require_whole_spells(
                                 "episodes", "Pass `every` and `changes` in one call."

@@ -33,7 +33,7 @@
                         {{ atrisk._spell_column_names() | join(", ") }},
                         {{ atrisk._least(["as_of", day]) }} as cut_on
                     from source_spells
-                    where {{ atrisk._is_usable() }} and {{ atrisk._require_dates("rewind") }}
+                    where excluded is null and {{ atrisk._require_dates("rewind") }}
                 ),
 
                 -- How many whole periods of a panel lie between that day and its last, counting
@@ -135,8 +135,13 @@
                     from cut {{ atrisk._compute_once() }}
                 ),
 
+                {# Shared with the filter below, into which Spark would copy every expression. #}
                 measured as (
-                    {{ atrisk._elapsed("censored_again", ["entry", "exit", "followup"]) }}
+                    {{
+                        atrisk._shared(
+                            atrisk._elapsed("censored_again", ["entry", "exit", "followup"])
+                        )
+                    }}
                 ),
 
                 {% set whole_is_open = "whole_duration > followup_elapsed or (whole_duration = followup_elapsed and from_panel and whole_exit_type = 'dropout')" %}

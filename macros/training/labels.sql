@@ -47,7 +47,7 @@
                         {{ atrisk._outcome_by("horizon") }} as exit_type,
                         followup >= horizon as mature,
                         stands_for,
-                        coalesce(followup, 0) >= 0 as is_observed
+                        {{ atrisk._is_not_negative("followup") }} as is_observed
                         {{ strata.carry }} {{ kept.carry }}
                     from
                         (
@@ -65,7 +65,7 @@
                     cross join {{ atrisk._numbers(horizon, "horizon") }}
                 ),
 
-                {% set outcome = keys | join(", ") ~ ", entry, duration, exit_type, mature" %}
+                {% set outcome = "duration, " ~ keys | join(", ") ~ ", entry, exit_type, mature" %}
                 outcomes as (
                     select {{ outcome }}, sum(stands_for) as n_windows
                     from windows

@@ -16,7 +16,7 @@ from atrisk._scaffold.journal import Journal
 from atrisk._scaffold.plan import Plan
 from atrisk.errors import AtriskError
 from atrisk.warehouse import Warehouse, copy_package
-from atrisk.warehouse._names import SNOWFLAKE_WORDS
+from atrisk.warehouse._given_frames import with_each_text
 
 _MODELS = {
     "export.sql": "stg_{}.sql",
@@ -90,8 +90,7 @@ def write_study(journal: Journal, plan: Plan, connect: Callable[[], Warehouse]) 
         try:
             with connect() as warehouse:
                 context["in_file"] = not _load_into_warehouse(journal, plan, warehouse)
-                if warehouse.engine == "snowflake":
-                    context["sql"] = partial(_with_quotes, quote=warehouse.quote)
+                context["sql"] = partial(_with_quotes, warehouse, plan.rows.column_names)
         except AtriskError:
             journal.undo()
             raise
@@ -178,10 +177,7 @@ def _load_into_warehouse(journal: Journal, plan: Plan, warehouse: Warehouse) -> 
     return warehouse.engine != "duckdb"
 
 
-def _with_quotes(sql: Any, quote: Callable[[str], str]) -> Any:
-    """An argument, with quotes on the columns whose names only Snowflake reserves."""
-    if isinstance(sql, str):
-        return re.sub(r"\w+", lambda word: quote(word[0]) if word[0] in SNOWFLAKE_WORDS else word[0], sql)
-    if isinstance(sql, dict):
-        return {cause: _with_quotes(column, quote) for cause, column in sql.items()}
-    return [_with_quotes(column, quote) for column in sql] if isinstance(sql, list) else sql
+def _with_quotes(warehouse: Warehouse, columns: list[str], argument: Any) -> Any:
+    """The plan's names are plain on DuckDB, but another engine may reserve some."""
+    quote_words = partial(re.sub, r"\w+", lambda word: warehouse.as_sql(word[0], columns))
+    return with_each_text(argument, quote_words)

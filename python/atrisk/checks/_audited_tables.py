@@ -91,8 +91,7 @@ def _audit(warehouse: Warehouse, relation: str, source: str, request: AuditReque
 
 
 def _quoted(warehouse: Warehouse, name: str) -> str:
-    """The name as it is, if SQL reads it so."""
-    return name if name == sql_name(name, []) else warehouse.quote(name)
+    return str(warehouse.as_sql(name, [name]))
 
 
 def _is_id(name: str) -> bool:

@@ -1,6 +1,5 @@
 """A user's pandas, Polars or Arrow frame as a table for the macros."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -9,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from atrisk.errors import AtriskError
-from atrisk.warehouse._names import reserved_words
 
 #: A pandas or Polars DataFrame, or an Arrow table.
 Frame: TypeAlias = Any
@@ -68,17 +66,12 @@ def simplest_times(times: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedAr
     return days if pc.all(pc.equal(days.cast(times.type), times), min_count=0).as_py() else times
 
 
-def as_sql(argument: Any, columns: list[str], quote: Callable[[str], str]) -> Any:
-    """Arguments are SQL, but one that is exactly a column's name means that column."""
+def with_each_text(argument: Any, changed: Callable[[str], str]) -> Any:
+    """A macro's argument, with each piece of SQL in it `changed`."""
     if isinstance(argument, str):
-        is_plain = (
-            re.fullmatch(r"[A-Za-z_]\w*", argument, re.ASCII) and argument.lower() not in reserved_words()
-        )
-        return quote(argument) if argument in columns and not is_plain else argument
+        return changed(argument)
     if isinstance(argument, Mapping):
-        return {key: as_sql(value, columns, quote) for key, value in argument.items()}
-    return (
-        [as_sql(part, columns, quote) for part in argument]
-        if isinstance(argument, list | tuple)
-        else argument
-    )
+        return {key: with_each_text(value, changed) for key, value in argument.items()}
+    if isinstance(argument, list | tuple):
+        return [with_each_text(part, changed) for part in argument]
+    return argument

@@ -6,8 +6,7 @@ import unicodedata
 from collections.abc import Collection
 
 MAX_NAME_LENGTH = 56  # Postgres cuts names at 63 bytes; this leaves room for a suffix
-#: Snowflake reserves these beyond `reserved_words`.
-SNOWFLAKE_WORDS = frozenset(
+_SNOWFLAKE_WORDS = frozenset(
     [
         "alter",
         "between",
@@ -48,6 +47,10 @@ def match_key(name: str) -> str:
     return "".join(filter(str.isalnum, folded)) or folded.strip()
 
 
+def double_quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def snowflake_case(name: str) -> str:
     """From Snowflake's spelling of a name to ours, and back.
 
@@ -64,7 +67,7 @@ def sql_name(name: str, taken: Collection[str] = ()) -> str:
     stem = slugify(name, separator="_", max_length=MAX_NAME_LENGTH) or "unnamed"
     if stem[0].isdigit():
         stem = f"c_{stem}"
-    if stem in reserved_words():
+    if stem in _common_words():
         stem += "_"
     candidate, number = stem, 1
     while candidate in taken:
@@ -73,8 +76,13 @@ def sql_name(name: str, taken: Collection[str] = ()) -> str:
     return candidate
 
 
+def is_reserved(name: str, engine: str) -> bool:
+    """Whether a column of this name needs quotes on `engine`, however plain it looks."""
+    return name.lower() in _common_words() or (engine == "snowflake" and name.lower() in _SNOWFLAKE_WORDS)
+
+
 @functools.cache
-def reserved_words() -> frozenset[str]:
+def _common_words() -> frozenset[str]:
     import duckdb
 
     query = (

@@ -19,6 +19,7 @@ import jinja2
 
 from atrisk.errors import AtriskError
 from atrisk.warehouse._graph import Graph
+from atrisk.warehouse._names import double_quoted
 from atrisk.warehouse._package import package_dir
 from atrisk.warehouse.engine import Profile
 
@@ -114,7 +115,7 @@ class Standalone:
         return getattr(_duckdb_macros(), macro)(*arguments, **named)
 
     def quote(self, identifier: str) -> str:
-        return '"' + identifier.replace('"', '""') + '"'
+        return double_quoted(identifier)
 
     @cached_property
     def profile(self) -> Profile:

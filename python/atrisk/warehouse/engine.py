@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 import pyarrow as pa
 
 from atrisk.errors import AtriskError
+from atrisk.warehouse._names import double_quoted
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Profile:
     #: Its schema, as SQL.
     schema: str = ""
     #: Gives a column's name as SQL.
-    quote: Callable[[str], str] = str
+    quote: Callable[[str], str] = double_quoted
 
 
 class Engine(ABC):
