@@ -17,7 +17,7 @@ from atrisk._sources import Source
 from atrisk._study_rows import Columns, as_list
 from atrisk._tables import StudyTables
 from atrisk.errors import AtriskError, AtriskWarning
-from atrisk.warehouse._given_frames import Frame
+from atrisk.warehouse._given_frames import Frame, as_sql
 
 if TYPE_CHECKING:
     from atrisk._inference import CoxModel, LogRank
@@ -110,7 +110,7 @@ class Study(StudyTables):
             if "per" in columns:
                 arguments["per"] = dict(zip(columns["per"], source.settings["per"], strict=True))
             described.append(warehouse.host.render(source.macro, relation, **arguments))
-        return self._with_sources(described, self.warehouse.as_sql(as_list(keep), self.spell_columns))
+        return self._with_sources(described, as_sql(as_list(keep), self.spell_columns, self.warehouse))
 
     def _with_sources(self, described: list[Any], keep: list[str]) -> Self:
         on_day = self.on_day

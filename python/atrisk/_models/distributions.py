@@ -37,10 +37,10 @@ class Distribution:
             shares = counts[:_MOST_LEVELS] / counts.sum()
             return cls(len(values), int(counts.sum()), shares.to_dict(), [], [])
         numbers = values.to_numpy(dtype=float, na_value=np.nan)
-        numbers = numbers[np.isfinite(numbers)]
+        numbers = np.sort(numbers[np.isfinite(numbers)])
         levels, counts = np.unique(numbers, return_counts=True)
         commonest = {repr(float(levels[at])): counts[at] / len(numbers) for at in np.argsort(-counts)[:3]}
-        sizes = _quantiles(np.abs(numbers[numbers != 0]), [0.25, 0.5, 0.9])
+        sizes = _quantiles(np.sort(np.abs(numbers[numbers != 0])), [0.25, 0.5, 0.9])
         return cls(len(values), len(numbers), commonest, _quantiles(numbers, _POINTS), sizes)
 
     @property
@@ -113,8 +113,10 @@ class Distribution:
         return share < _FAULTY_SHARE * before and _too_few(*counts)
 
 
-def _quantiles(numbers: np.ndarray, points: list[float] | np.ndarray) -> list[float]:
-    return np.quantile(numbers, points, method="inverted_cdf").tolist() if len(numbers) else []
+def _quantiles(ordered: np.ndarray, points: list[float] | np.ndarray) -> list[float]:
+    """The first value at which each share is reached. `np.quantile` would order them again, and slowly."""
+    places = np.ceil(len(ordered) * np.asarray(points)).astype(int) - 1
+    return ordered[places].tolist() if len(ordered) else []
 
 
 def _too_few(found: float, among: int, before: float, among_before: int) -> bool:

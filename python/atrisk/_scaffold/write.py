@@ -16,7 +16,7 @@ from atrisk._scaffold.journal import Journal
 from atrisk._scaffold.plan import Plan
 from atrisk.errors import AtriskError
 from atrisk.warehouse import Warehouse, copy_package
-from atrisk.warehouse._given_frames import with_each_text
+from atrisk.warehouse._given_frames import as_sql, with_each_text
 
 _MODELS = {
     "export.sql": "stg_{}.sql",
@@ -179,5 +179,5 @@ def _load_into_warehouse(journal: Journal, plan: Plan, warehouse: Warehouse) -> 
 
 def _with_quotes(warehouse: Warehouse, columns: list[str], argument: Any) -> Any:
     """The plan's names are plain on DuckDB, but another engine may reserve some."""
-    quote_words = partial(re.sub, r"\w+", lambda word: warehouse.as_sql(word[0], columns))
+    quote_words = partial(re.sub, r"\w+", lambda word: as_sql(word[0], columns, warehouse))
     return with_each_text(argument, quote_words)

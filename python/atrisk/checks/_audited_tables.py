@@ -13,6 +13,7 @@ from atrisk.checks._request import AuditRequest, AuditResult
 from atrisk.checks._right_model import jinja_literal, right_model
 from atrisk.errors import AtriskError
 from atrisk.warehouse import Warehouse
+from atrisk.warehouse._given_frames import as_sql
 from atrisk.warehouse._names import sql_name
 
 #: Columns that nobody named are scanned as possible features, up to this many columns and values.
@@ -91,7 +92,7 @@ def _audit(warehouse: Warehouse, relation: str, source: str, request: AuditReque
 
 
 def _quoted(warehouse: Warehouse, name: str) -> str:
-    return str(warehouse.as_sql(name, [name]))
+    return str(as_sql(name, [name], warehouse))
 
 
 def _is_id(name: str) -> bool:

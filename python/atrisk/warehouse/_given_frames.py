@@ -1,13 +1,15 @@
 """A user's pandas, Polars or Arrow frame as a table for the macros."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from atrisk.errors import AtriskError
+from atrisk.warehouse._names import is_reserved
 
 #: A pandas or Polars DataFrame, or an Arrow table.
 Frame: TypeAlias = Any
@@ -64,6 +66,23 @@ def simplest_times(times: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedAr
         return times
     days = times.cast(pa.date32())
     return days if pc.all(pc.equal(days.cast(times.type), times), min_count=0).as_py() else times
+
+
+class Dialect(Protocol):
+    @property
+    def engine(self) -> str: ...
+
+    def quote(self, identifier: str) -> str: ...
+
+
+def as_sql(argument: Any, columns: list[str], dialect: Dialect) -> Any:
+    """A macro's argument is SQL, but one that is exactly among `columns` means that column."""
+
+    def spelled(sql: str) -> str:
+        is_plain = re.fullmatch(r"[a-z_][a-z0-9_]*", sql) and not is_reserved(sql, dialect.engine)
+        return dialect.quote(sql) if sql in columns and not is_plain else sql
+
+    return with_each_text(argument, spelled)
 
 
 def with_each_text(argument: Any, changed: Callable[[str], str]) -> Any:

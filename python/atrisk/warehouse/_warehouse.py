@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
@@ -15,9 +14,8 @@ import pyarrow as pa
 
 from atrisk.errors import AtriskError
 from atrisk.warehouse._frames import Rows, as_frame, as_tables
-from atrisk.warehouse._given_frames import Frame, arrow_of, with_each_text
+from atrisk.warehouse._given_frames import Frame, arrow_of, as_sql
 from atrisk.warehouse._graph import Graph
-from atrisk.warehouse._names import is_reserved
 from atrisk.warehouse.engine import Engine
 
 if TYPE_CHECKING:
@@ -129,15 +127,6 @@ class Warehouse:
         """A name as a quoted SQL identifier."""
         return self.host.quote(identifier)
 
-    def as_sql(self, argument: Any, columns: list[str]) -> Any:
-        """A macro's argument is SQL, but one that is exactly among `columns` means that column."""
-
-        def spelled(sql: str) -> str:
-            is_plain = re.fullmatch(r"[a-z_][a-z0-9_]*", sql) and not is_reserved(sql, self.engine)
-            return self.quote(sql) if sql in columns and not is_plain else sql
-
-        return with_each_text(argument, spelled)
-
     def text(self, value: object) -> str:
         """A SQL string literal."""
         return self.host.render("_text", value)
@@ -232,7 +221,7 @@ class Warehouse:
                 columns["id"] = "_row_number"
                 table = table.append_column("_row_number", pa.array(np.arange(1, len(table) + 1)))
             relation, names = self.kept(table), table.column_names
-        return relation, {name: self.as_sql(_plain(value), names) for name, value in columns.items()}
+        return relation, {name: as_sql(_plain(value), names, self) for name, value in columns.items()}
 
     def write(self, name: str, rows: str | Rows | Iterable[Rows], replacing: str | None = None) -> str:
         """Put `rows` in the table `name`, all or nothing, and return its relation.
