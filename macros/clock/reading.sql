@@ -5,35 +5,30 @@
     {{ return(["[1-9][0-9]{3}-(" ~ any_year ~ ")", "(" ~ leap_year ~ ")-02-29"]) }}
 {% endmacro %}
 
-{# "date", "naive", "zoned" or "unreadable"; NULL for a missing value. Only ISO text is read. #}
-{% macro _time_kind(value) -%}
+{# "date", "naive", "zoned" or "unreadable"; NULL for missing text. Only ISO text is read. #}
+{% macro _time_form(value) -%}
     {% set text = "trim(" ~ atrisk._as_text(value) ~ ")" -%}
     {% set minutes, seconds = "[ T]([01][0-9]|2[0-3]):[0-5][0-9]", ":[0-5][0-9]([.][0-9]{1,9})?" -%}
     {% set zone = "(Z|[+-](0[0-9]|1[0-4])(:?[0-5][0-9])?)" -%}
-    case
-        when {{ value }} is not null
-        then
-            coalesce(
-                {{ atrisk._time_type(value) }},
-                case
-                    when {{ text }} = ''
-                    then null
-                    when
-                        {% for pattern in atrisk._date_patterns() %}
-                            {{ "and" if not loop.first }}
-                            not {{ atrisk._matches(text, pattern ~ ".*") }}
-                        {% endfor %}
-                    then 'unreadable'
-                    when length({{ text }}) = 10
-                    then 'date'
-                    when {{ atrisk._matches(text, ".{10}" ~ minutes ~ "(" ~ seconds ~ ")?") }}
-                    then 'naive'
-                    when {{ atrisk._matches(text, ".{10}" ~ minutes ~ seconds ~ zone) }}
-                    then 'zoned'
-                    else 'unreadable'
-                end
-            )
-    end
+    coalesce(
+        {{ atrisk._time_type(value) }},
+        case
+            when coalesce({{ text }}, '') = ''
+            then null
+            when
+                {% for pattern in atrisk._date_patterns() %}
+                    {{ "and" if not loop.first }} not {{ atrisk._matches(text, pattern ~ ".*") }}
+                {% endfor %}
+            then 'unreadable'
+            when length({{ text }}) = 10
+            then 'date'
+            when {{ atrisk._matches(text, ".{10}" ~ minutes ~ "(" ~ seconds ~ ")?") }}
+            then 'naive'
+            when {{ atrisk._matches(text, ".{10}" ~ minutes ~ seconds ~ zone) }}
+            then 'zoned'
+            else 'unreadable'
+        end
+    )
 {%- endmacro %}
 
 {# `zone` is SQL in these two. Most studies are in UTC, and converting is slow. #}
@@ -53,19 +48,21 @@
 
 {#
     A select of `relation` that reads each column NAME_given (a date, a timestamp or ISO text) into
-    NAME_kind, NAME_at (local to `zone`, which is SQL) and NAME_utc. A date reads as its midnight.
+    NAME_at (local to `zone`, which is SQL), NAME_utc and NAME_kind: its NAME_form, or NULL if it is missing.
+    The form is constant in a column of times, so that engines drop the other branches. A date reads as its midnight.
     Those `of_any_type` may also be numbers or booleans, which are unreadable.
 #}
 {% macro _read_times(relation, names, zone, of_any_type=[]) -%}
-    {% set kinds, values = [], [] -%}
+    {% set forms, values = [], [] -%}
     {% for name in names -%}
         {% set given = name ~ "_given" -%}
-        {% do kinds.append(atrisk._time_kind(given) ~ " as " ~ name ~ "_kind") -%}
+        {% do forms.append(atrisk._time_form(given) ~ " as " ~ name ~ "_form") -%}
         {% set given = atrisk._castable_to_time(given) if name in of_any_type else given -%}
         {% set value -%}
             case
-                when {{ name }}_kind in ('date', 'naive') then {{ atrisk._naive(given) }}
-                when {{ name }}_kind = 'zoned' then {{ atrisk._zoned_in_utc(given) }}
+                when {{ name }}_given is null then null
+                when {{ name }}_form in ('date', 'naive') then {{ atrisk._naive(given) }}
+                when {{ name }}_form = 'zoned' then {{ atrisk._zoned_in_utc(given) }}
             end as {{ name }}_read
         {%- endset -%}
         {% do values.append(value) -%}
@@ -75,22 +72,23 @@
         {%- for name in names %}
             {%- set read = name ~ "_read" %},
             case
-                when {{ name }}_kind = 'zoned'
+                when {{ name }}_form = 'zoned'
                 then {{ atrisk._to_local(read, zone) }}
                 else {{ read }}
             end as {{ name }}_at,
             case
-                when {{ name }}_kind = 'zoned' then {{ read }} else {{ atrisk._to_utc(read, zone) }}
-            end as {{ name }}_utc
+                when {{ name }}_form = 'zoned' then {{ read }} else {{ atrisk._to_utc(read, zone) }}
+            end as {{ name }}_utc,
+            case when {{ name }}_given is not null then {{ name }}_form end as {{ name }}_kind
         {%- endfor %}
     from
         (
             select *, {{ values | join(", ") }}
             from
                 (
-                    select *, {{ kinds | join(", ") }}
+                    select *, {{ forms | join(", ") }}
                     from {{ relation }} {{ atrisk._compute_once() }}
-                ) as kinds {{ atrisk._compute_once() }}
+                ) as forms {{ atrisk._compute_once() }}
         ) as read_values {{ atrisk._compute_once() }}
 {%- endmacro %}
 
@@ -100,9 +98,9 @@
 {%- endmacro %}
 
 {# The latest instant, in UTC, that a time from `_read_times` can mean: for a date, the end of its day. #}
-{% macro _latest_utc(name, zone) -%}
+{% macro _latest_utc(name, zone, kind="kind") -%}
     case
-        when {{ name }}_kind = 'date'
+        when {{ name }}_{{ kind }} = 'date'
         then {{ atrisk._to_utc(atrisk._end_of_day(name ~ "_at"), zone) }}
         else {{ name }}_utc
     end

@@ -45,10 +45,16 @@
                 when
                     {{
                         atrisk._stop_if(
-                            name ~ "_kind is not null and " ~ name ~ "_utc is null", message
+                            name
+                            ~ "_utc is null and "
+                            ~ name
+                            ~ "_given is not null and "
+                            ~ name
+                            ~ "_form is not null",
+                            message,
                         )
                     }} = 0
-                then {{ atrisk._latest_utc(name, "timezone") }}
+                then {{ atrisk._latest_utc(name, "timezone", "form") }}
             end as {{ name }}_latest
         {%- endfor %}
     from
