@@ -40,6 +40,12 @@
     {% set three = atrisk._with_series(one, 2, 4, "n") %}
     {% for name, aggregate, rows, expected in [
         ("series", "sum(n)", three, 9),
+        (
+            "sum_of_counts",
+            atrisk._sum_of_counts("n + 999999996") ~ " - 2999999990",
+            three,
+            7,
+        ),
         ("an empty series", "count(*)", atrisk._with_series(one, 3, 2, "n"), 0),
         ("join_integers", atrisk._join_integers("12 - n"), three, "8,9,10"),
         ("split", "sum(cast(n as int))", atrisk._with_parts(one, "'1,20'", "n"), 21),

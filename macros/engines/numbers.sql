@@ -38,3 +38,17 @@
 {% macro default___castable_to_time(value) %} {{ atrisk._as_text(value) }} {% endmacro %}
 
 {% macro duckdb___castable_to_time(value) %} {{ value }} {% endmacro %}
+
+{# The sum of whole numbers, as a bigint. With `over`, it is a window's. #}
+{% macro _sum_of_counts(count, over="") %}
+    {{ return(adapter.dispatch("_sum_of_counts", "atrisk")(count, over) | trim) }}
+{% endmacro %}
+
+{% macro default___sum_of_counts(count, over) %}
+    cast(sum({{ count }}) {{ over }} as bigint)
+{% endmacro %}
+
+{# Postgres adds bigints as `numeric`, which is slow. Doubles are exact up to 9e15. #}
+{% macro postgres___sum_of_counts(count, over) %}
+    {{ atrisk.default___sum_of_counts(atrisk._double(count), over) }}
+{% endmacro %}

@@ -54,7 +54,7 @@
         extents as (
             select
                 *,
-                cast(sum(n_exit) {{ overall }} as bigint) as n,
+                {{ atrisk._sum_of_counts("n_exit", overall) }} as n,
                 min(case when n_entry > 0 then time end) {{ overall }} as first_entry,
                 max(case when n_entry > 0 then time end) {{ overall }} as last_entry,
                 max(case when n_exit + n_cut > 0 then time end) {{ overall }} as last_exit,

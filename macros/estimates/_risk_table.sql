@@ -26,7 +26,7 @@
     with
         exit_counts as (
             select
-                {{ by }}, entry, duration, exit_type, cast(sum({{ count }}) as bigint) as n_spells
+                {{ by }}, entry, duration, exit_type, {{ atrisk._sum_of_counts(count) }} as n_spells
             from {{ relation }}
             {# An engine that groups by sorting is quickest with the most varied key first. #}
             group by duration, {{ by }}, entry, exit_type
@@ -71,16 +71,14 @@
                     "administrative",
                     "cut",
                 ] %}
-                    coalesce(
-                        cast(sum(case kind when '{{ kind }}' then n_spells end) as bigint), 0
-                    ) as n_{{ kind }},
+                    {% set of_kind = "case kind when '" ~ kind ~ "' then n_spells end" %}
+                    coalesce({{ atrisk._sum_of_counts(of_kind) }}, 0) as n_{{ kind }},
                 {% endfor %}
                 {% if times is not none %}
                     count(case kind when 'grid' then 1 end) > 0 as on_grid,
                 {% endif %}
-                cast(
-                    sum(case when kind in ('entry', 'cut') then 0 else n_spells end) as bigint
-                ) as n_exit
+                {% set leaving = "case when kind in ('entry', 'cut') then 0 else n_spells end" %}
+                {{ atrisk._sum_of_counts(leaving) }} as n_exit
             from changes
             group by {{ by }}, time
         )
@@ -91,9 +89,8 @@
         (
             select
                 *,
-                cast(
-                    sum(n_entry - n_exit - n_cut) {{ atrisk._over_time(keys) }} as bigint
-                ) as n_open
+                {{ atrisk._sum_of_counts("n_entry - n_exit - n_cut", atrisk._over_time(keys)) }}
+                as n_open
             from {{ atrisk._sorted("steps", keys, "time") if keys == ["group_all"] else "steps" }}
         ) as totals
 {%- endmacro %}

@@ -40,6 +40,8 @@
                     select own_cause as cause
                     from usable
                     where exit_type = 'competing'
+                    {# Without this, an engine expects as many causes as spells. #}
+                    group by own_cause
                     union distinct
                     select 'event'
                 ),

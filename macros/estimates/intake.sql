@@ -80,7 +80,8 @@
                             when excluded is null and followup < 0
                             then 'began_within_the_delay'
                             else excluded
-                        end as excluded,
+                        end as left_out,
+                        excluded,
                         unit,
                         exit_at,
                         coalesce({{ atrisk._is_landmark() }}, false) as is_landmark,
@@ -95,7 +96,7 @@
                         max(unit) as unit,
                         max(as_of) as as_of,
                         count(
-                            distinct case when is_landmark and excluded is null then subject_id end
+                            distinct case when is_landmark and left_out is null then subject_id end
                         ) as n_observed,
                         {% for kind in ["event", "competing"] %}
                             {{
@@ -124,7 +125,7 @@
                             ,
                             sum(
                                 case
-                                    when excluded is null and {{ condition }} then stands_for else 0
+                                    when left_out is null and {{ condition }} then stands_for else 0
                                 end
                             ) as n_{{ name }}
                         {%- endfor %}
@@ -186,16 +187,16 @@
                 exclusions as (
                     select
                         {{ groups.list }},
-                        excluded,
+                        left_out,
                         sum(stands_for) as n_excluded,
                         row_number() over (
-                            {{ atrisk._partition_by(keys) }} order by excluded nulls last
+                            {{ atrisk._partition_by(keys) }} order by left_out nulls last
                         ) as step,
                         sum(sum(stands_for)) {{ atrisk._within(keys) }} - sum(
                             sum(stands_for)
-                        ) {{ atrisk._so_far(keys, "excluded nulls last") }} as n_kept
+                        ) {{ atrisk._so_far(keys, "left_out nulls last") }} as n_kept
                     from own_spells
-                    group by {{ groups.list }}, excluded
+                    group by {{ groups.list }}, left_out
                 ),
 
                 answers as (
@@ -218,7 +219,7 @@
                         {{ groups.list }},
                         cast({{ lines | length }} + step as int),
                         'exclusion',
-                        'How many rows are left without ' || excluded || '?',
+                        'How many rows are left without ' || left_out || '?',
                         {{
                             atrisk._sentence(
                                 "{} left, and {} taken out.",
@@ -228,7 +229,7 @@
                         }},
                         {{ atrisk._double("n_kept") }}
                     from exclusions
-                    where excluded is not null
+                    where left_out is not null
                 )
 
             select

@@ -106,6 +106,13 @@ def test_groups_are_compared_with_limits(lab):
     assert study.compare_groups("plan", tau=4, reference="z").note.str.contains("no such").all()
 
 
+def test_subjects_in_both_groups_are_compared_in_pairs(lab):
+    rows = exits("1e 2e 3e 4e 2e 2e 5e 5e", plan=list("aaaabbbb"), person=[1, 2, 3, 4] * 2)
+    compared = lab.durations(rows, subject="person").compare_groups("plan", tau=5).set_index("contrast")
+    # The four differences are 1, 0, 2 and 1.
+    assert_close(compared.loc["rmst_difference", ["estimate", "std_err"]], [1, 2**0.5 / 4])
+
+
 def test_vintage_is_null_where_a_cohort_is_too_young(lab):
     rows = {
         "id": [1, 2, 3, 4],

@@ -133,6 +133,13 @@ def test_each_origin_ends_at_the_subject_s_next_event(lab):
     )
 
 
+def test_an_unreadable_event_spoils_every_spell_of_its_subject_and_no_other(lab):
+    starts = lab.table({"n": [1, 2, 3], "id": ["a", "a", "b"], "began": [day(0), day(20), day(0)]})
+    events = lab.table({"id": ["a", "a", "b", "b"], "seen": [day(5), "soon", day(7), None]})
+    study = lab.study("spells_from_events", starts, events, "n", "id", "began", "seen", day(70))
+    assert outcomes(study) == ([("b", 0, 7, "event")], {("a", "unreadable_time")})
+
+
 def test_with_timestamps_an_event_later_the_same_day_counts(lab):
     repairs = lab.table({"id": [1], "machine": ["m"], "fixed": ["2024-01-01 10:00"]})
     faults = {

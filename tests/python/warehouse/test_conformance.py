@@ -29,6 +29,7 @@ MISTAKES = {
     "({{ values | join(' + ') }}))",
     "joined(separator, texts)": "array_to_string(list_transform([{{ texts }}], lambda x: coalesce(x, '')), "
     "{{ separator }})",
+    "sum_of_counts(count, over)": "cast(sum(cast({{ count }} as float)) {{ over }} as bigint)",
     "any(condition)": "bool_and({{ condition }})",
     "partition_by(keys)": "",
     "shifted(moment, count, unit)": "({{ moment }} + {{ count }} * interval "

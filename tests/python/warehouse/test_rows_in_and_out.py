@@ -134,3 +134,21 @@ def test_whole_numbers_keep_every_digit(lab, digits):
             f"select {lab.warehouse.sql('_as_text', 'id')} from {lab.table(fetched)}"
         )
         assert sorted(as_text.iloc[:, 0].dropna()) == list(map(str, ids))
+
+
+def test_a_column_of_times_counts_whole_microseconds_in_any_century(lab):
+    texts = ["1700-03-01 00:00:00.000001", "1969-12-31 23:59:59.999999", "2250-06-30 12:34:56.789012"]
+    moments = pd.to_datetime(texts).as_unit("us")
+    micros = lab.warehouse.host.render("_micros", "moment")
+    rows = lab.warehouse.query(f"select {micros} as micros from {lab.table({'moment': moments})} order by 1")
+    assert rows.micros.tolist() == moments.astype("int64").tolist()
+
+
+def test_a_column_is_found_by_a_name_that_is_reserved_or_has_capitals(warehouse):
+    names = {"everywhere": "order", "on_snowflake": "start", "mixed": "PlanTier", "plain": "plan"}
+    frame = pd.DataFrame({name: [place] for place, name in enumerate(names.values())})
+    relation, columns = warehouse.given(frame, **names)
+    rows = warehouse.query(f"select {', '.join(columns.values())} from {relation}")
+    assert rows.to_numpy().tolist() == [[0, 1, 2, 3]]
+    assert (columns["on_snowflake"] != "start") == (warehouse.engine == "snowflake")
+    assert columns["plain"] == "plan"
