@@ -4,7 +4,6 @@
 #}
 {% macro _elapsed(relation, names, starts={}) -%}
     {% set spans, moments = [], [] -%}
-    {% set new_stage = atrisk._new_stage() if names | length > 3 -%}
     {% for name in names -%}
         {% set origin, anchor = starts.get(name, ("origin_at", "anchor_at")) -%}
         {% do spans.append((name, origin, anchor, name ~ "_at_day")) -%}
@@ -22,7 +21,7 @@
 
         month_numbers as (
             select
-                {{ new_stage }} * {%- for moment in moments | unique %}
+                {{ atrisk._new_stage() }} * {%- for moment in moments | unique %}
                     ,
                     case
                         when unit in ('month', 'year')
@@ -50,7 +49,7 @@
         -- The days from there to the anniversary on the time's other side.
         month_lengths as (
             select
-                {{ new_stage }} * {%- for name, origin, anchor, day in spans %}
+                {{ atrisk._new_stage() }} * {%- for name, origin, anchor, day in spans %}
                     {%- set months -%}
                         {{ name }}_at_month - {{ anchor }}_month + case when {{ name }}_anniversary > {{ day }} then -1 else 1 end
                     {%- endset %},

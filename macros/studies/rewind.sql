@@ -51,7 +51,7 @@
                 -- The last day whose exits were known by then.
                 observed as (
                     select
-                        {{ atrisk._new_stage() }} *,
+                        *,
                         case
                             when from_panel and followup_at <= cut_on
                             then followup_at
@@ -107,7 +107,6 @@
                 -- An exit that was not yet known becomes the end of observation.
                 censored_again as (
                     select
-                        {{ atrisk._new_stage() }}
                         spell_id,
                         origin_at,
                         unit,
