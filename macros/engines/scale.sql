@@ -111,7 +111,7 @@
     select * from ({{ query }}) as shared where spark_partition_id() >= 0
 {%- endmacro %}
 
-{# Follows `select`: the `size` of a joined relation, "small" or "large", for a planner that cannot tell. #}
+{# Follows `select`: the `size` of a joined relation, "small", "smaller" (than the other side) or "large", for a planner that cannot tell. #}
 {% macro _expect(size, relation) %}
     {{ return(adapter.dispatch("_expect", "atrisk")(size, relation)) }}
 {% endmacro %}
@@ -123,7 +123,8 @@
     it. It takes a series to be as small as its input, and runs out of memory broadcasting it.
 #}
 {% macro spark___expect(size, relation) %}
-    {{ return("/*+ " ~ {"small": "broadcast", "large": "merge"}[size] ~ "(" ~ relation ~ ") */") }}
+    {% set joins = {"small": "broadcast", "smaller": "shuffle_hash", "large": "merge"} %}
+    {{ return("/*+ " ~ joins[size] ~ "(" ~ relation ~ ") */") }}
 {% endmacro %}
 
 {# Follows `select`, in a long run of costly expressions. #}

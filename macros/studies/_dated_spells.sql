@@ -3,6 +3,7 @@
     exclude the row, or NULL), the kept columns, and from `_read_times`: as_of, origin, each of `exits`
     and each of `bounds` ("entry", "observed_until"). If `counted`, it has count_given. An exit is known only after
     the interval `delay`. In a `panel` that holds only for a dropout, and observation ends on the column last_period_on.
+    A `derived` relation is too costly to compute twice.
 #}
 {% macro _dated_spells(
     relation,
@@ -17,7 +18,8 @@
     active_days="null",
     delay=none,
     panel=false,
-    counted=false
+    counted=false,
+    derived=true
 ) -%}
     {% set zone, hourly = atrisk._text(timezone), unit == "hour" -%}
     {% set names = exits | map("first") | list -%}
@@ -29,24 +31,25 @@
         else atrisk._earlier(as_of_on, delay) if delay else as_of_on
     ) -%}
     {% set exit_on = atrisk._date("exit_at") if hourly else "exit_tick" -%}
+    {% set days -%}
+        select
+            *,
+            {{ atrisk._date("origin_at") }} as origin_day,
+            {{ as_of_on }} as as_of,
+            {{ observed_on }} as observed_on,
+            {{
+                (
+                    atrisk._least([observed_on, atrisk._date("observed_until_at")])
+                    if capped
+                    else observed_on
+                )
+            }} as followup_on,
+            coalesce({{ atrisk._date("origin_at") }} > {{ as_of_on }}, false) as starts_later
+        from {{ relation }}
+    {%- endset %}
     with
         -- The last day on which each row is observed.
-        study_days as (
-            select
-                *,
-                {{ atrisk._date("origin_at") }} as origin_day,
-                {{ as_of_on }} as as_of,
-                {{ observed_on }} as observed_on,
-                {{
-                    (
-                        atrisk._least([observed_on, atrisk._date("observed_until_at")])
-                        if capped
-                        else observed_on
-                    )
-                }} as followup_on,
-                coalesce({{ atrisk._date("origin_at") }} > {{ as_of_on }}, false) as starts_later
-            from {{ relation }}
-        ),
+        study_days as ({{ atrisk._shared(days) if derived else days }}),
 
         shared_ids as (
             {{ atrisk._shared_ids("study_days", "not starts_later and problem is null") }}

@@ -130,6 +130,7 @@
                             kept,
                             delay=atrisk._interval(confirmed_after) if confirmed_after else none,
                             counted=count is not none,
+                            derived=false,
                         )
                     }}
                 )

@@ -188,6 +188,7 @@
                 -- for each row.
                 dated_events as (
                     select
+                        {{ atrisk._expect("smaller", "origin_days") }}
                         day_subject,
                         event_on,
                         event_key,
