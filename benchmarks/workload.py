@@ -153,6 +153,7 @@ MACROS = {
     ),
     "kaplan_meier": Call("kaplan_meier", _study, ["plan"]),
     "kaplan_meier_clustered": Call("kaplan_meier", Ref("landmarks")),
+    "kaplan_meier_continuous": Call("kaplan_meier", Ref("continuous_spells")),
     "cumulative_incidence": Call("cumulative_incidence", _study, ["plan"]),
     "survival_summary": Call("survival_summary", _study, 12, ["plan"]),
     "compare_groups": Call("compare_groups", _study, "plan", 12),
@@ -164,6 +165,7 @@ MACROS = {
     "calibration": Call("calibration", _study, _predictions),
     "lift": Call("lift", _study, _predictions),
     "concordance": Call("concordance", _study, _predictions),
+    "concordance_continuous": Call("concordance", Ref("continuous_spells"), _predictions),
     "integrated_brier": Call("integrated_brier", _study, Ref("curve_predictions")),
     "compare_models": Call("compare_models", _study, Ref("rival_predictions")),
     "monitor": Call("monitor", _study, Ref("scores")),
@@ -181,7 +183,18 @@ MACROS = {
     ),
 }
 # A tenth of the customers have about as many landmarks as there are customers.
-_SUPPORT = {"some_spells": Call("spells", Ref("some_customers"), **_dates)}
+_SUPPORT = {
+    "some_spells": Call("spells", Ref("some_customers"), **_dates),
+    "continuous_spells": Call(
+        "spells_from_durations",
+        _customers,
+        "id",
+        "least(lifetime, observed) / 30",
+        "lifetime < observed",
+        "month",
+        followup="observed / 30",
+    ),
+}
 
 
 @contextlib.contextmanager

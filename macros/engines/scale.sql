@@ -106,7 +106,10 @@
 
 {% macro default___shared(query) %} {{ return(query) }} {% endmacro %}
 
-{# Spark runs a CTE again for each reader, unless it is not deterministic. #}
+{#
+    Spark runs a CTE again for each reader, unless it is not deterministic. Its optimizer fails on such a CTE
+    that reads another, if every reader filters it. A join on a key that may be NULL counts as a filter.
+#}
 {% macro spark___shared(query) -%}
     select * from ({{ query }}) as shared where spark_partition_id() >= 0
 {%- endmacro %}

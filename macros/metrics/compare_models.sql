@@ -99,10 +99,11 @@
                     cross join {{ atrisk._each(["true", "false"], "is_own") }}
                 ),
 
+                {# `_shared` needs a key that cannot be NULL. #}
                 {% set arms %}
                     select *, 0 as arm from scored
                     union all
-                    select scored.*, arm
+                    select scored.*, coalesce(arm, 0)
                     from scored
                     inner join sides on scored.cell = sides.cell and arm > 0
                     where exists (select 1 from scored as other where other.cell = arm and other.spell_id = scored.spell_id)

@@ -70,6 +70,20 @@ def test_evaluate(setting, sample, predict):
     assert_close(row[["brier_se", "auc_se"]], errors[:2], 1e-7)
 
 
+@pytest.mark.spark_short
+def test_models_are_compared_under_spark_s_default_optimizer(lab, predict, request):
+    if lab.warehouse.engine != "spark":
+        pytest.skip("for Spark")
+    # The other tests plan faster without it.
+    inferring = "set spark.sql.constraintPropagation.enabled = "
+    lab.warehouse.execute(inferring + "true")
+    request.addfinalizer(lambda: lab.warehouse.execute(inferring + "false"))
+    predictions = pd.concat([predict([0.9, 0.6, 0.2], 2, "good"), predict([0.5, 0.5, 0.5], 2, "flat")])
+    rows = lab.durations("1e 2e 3c").compare_models(predictions, reference="flat")
+    compared = rows[rows.reference == "flat"]
+    assert_close(compared[["brier_difference", "auc_difference"]], [0.07 - 0.25, 0.5])
+
+
 def test_differences_use_the_spells_that_both_models_scored(setting, sample, predict):
     study, options, strata, clusters = setting
     predictions = pd.concat(
