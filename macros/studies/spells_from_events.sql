@@ -163,18 +163,17 @@
                     from origin_times
                 ),
 
-                {% set backwards = atrisk._so_far(
-                    ["subject_key"], "moment desc nulls first, is_event"
-                ) %}
                 -- Read backwards in time, with an origin ahead of the events at its own instant.
-                -- Unreadable times come first, so every origin sees them.
                 next_events as (
                     select
                         subject_key as next_subject_key,
                         moment,
                         is_event,
-                        min(case when is_event = 1 then moment end) {{ backwards }} as event_utc,
-                        max(unreadable) {{ backwards }} as unreadable
+                        min(
+                            case when is_event = 1 then moment end
+                        ) {{ atrisk._so_far(["subject_key"], "moment desc, is_event") }}
+                        as event_utc,
+                        max(unreadable) over (partition by subject_key) as unreadable
                     from timeline
                 ),
 
