@@ -92,7 +92,7 @@
                 *,
                 {{ atrisk._least(["exit_period", "last_allowed"]) }} as last_period,
                 case
-                    when resumed > first_period - 1 + {{ atrisk._double(1e-9) }}
+                    when resumed > first_period - 1 + {{ atrisk._double("1e-9") }}
                     then resumed - (first_period - 1)
                     else 0
                 end as missed
