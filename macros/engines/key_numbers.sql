@@ -27,7 +27,8 @@
 {% endmacro %}
 
 {% macro default___with_key_numbers(relation, numbered, keys, numbers) %}
-    {{ relation }} left join {{ numbered }} on {{ atrisk._matching(relation, numbered, keys) }}
+    {{ relation }}
+    left join {{ atrisk._small(numbered) }} on {{ atrisk._matching(relation, numbered, keys) }}
 {% endmacro %}
 
 {# Where the numbers are hashes, each row works out its own. #}

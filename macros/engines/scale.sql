@@ -20,11 +20,32 @@
     from {{ relation }}
 {%- endmacro %}
 
-{# Whole numbers can be summed in one sequence across all keys, since what came before subtracts exactly. #}
 {% macro duckdb___running_totals(relation, keys, order, columns, scale) -%}
     {% if not scale %}
         {{ return(atrisk.default___running_totals(relation, keys, order, columns, scale)) }}
     {% endif -%}
+    {{
+        return(
+            atrisk._streamed_totals(atrisk._sorted(relation, keys, order), keys, columns, scale)
+        )
+    }}
+{%- endmacro %}
+
+{# The same for whole numbers, under many keys that are never NULL, of rows that `_sorted` has put in that order. #}
+{% macro _running_counts(sorted, keys, order, columns) %}
+    {{ return(adapter.dispatch("_running_counts", "atrisk")(sorted, keys, order, columns)) }}
+{% endmacro %}
+
+{% macro default___running_counts(sorted, keys, order, columns) %}
+    {{ return(atrisk.default___running_totals(sorted, keys, order, columns, 1)) }}
+{% endmacro %}
+
+{% macro duckdb___running_counts(sorted, keys, order, columns) %}
+    {{ return(atrisk._streamed_totals(sorted, keys, columns, 1)) }}
+{% endmacro %}
+
+{# DuckDB sums whole numbers in one sequence across all keys, since what came before subtracts exactly. #}
+{% macro _streamed_totals(sorted, keys, columns, scale) -%}
     {% set whole = "%s" if scale == 1 else "cast(%s * " ~ scale ~ " as hugeint)" -%}
     select
         * exclude (is_first, {{ columns | join("_total, ") }}_total)
@@ -51,22 +72,9 @@
                         rows unbounded preceding
                     ) as {{ column }}_total
                 {%- endfor %}
-            from {{ atrisk._sorted(relation, keys, order) }}
+            from {{ sorted }}
         )
 {%- endmacro %}
-
-{# The same for whole numbers, under many keys that are never NULL. #}
-{% macro _running_counts(relation, keys, order, columns) %}
-    {{ return(adapter.dispatch("_running_counts", "atrisk")(relation, keys, order, columns)) }}
-{% endmacro %}
-
-{% macro default___running_counts(relation, keys, order, columns) %}
-    {{ return(atrisk.default___running_totals(relation, keys, order, columns, 1)) }}
-{% endmacro %}
-
-{% macro duckdb___running_counts(relation, keys, order, columns) %}
-    {{ return(atrisk.duckdb___running_totals(relation, keys, order, columns, 1)) }}
-{% endmacro %}
 
 {# One task sorts a whole partition, so sort within buckets a thousandth wide and add each one's offset. #}
 {% macro spark___running_totals(relation, keys, order, columns, scale) -%}
@@ -128,6 +136,22 @@
 {% macro spark___expect(size, relation) %}
     {% set joins = {"small": "broadcast", "smaller": "shuffle_hash", "large": "merge"} %}
     {{ return("/*+ " ~ joins[size] ~ "(" ~ relation ~ ") */") }}
+{% endmacro %}
+
+{# Follows `join`: a CTE that has few rows. #}
+{% macro _small(relation) %}
+    {{ return(adapter.dispatch("_small", "atrisk")(relation) | trim) }}
+{% endmacro %}
+
+{% macro default___small(relation) %} {{ relation }} {% endmacro %}
+
+{# DuckDB takes an aggregate to be large, and holds the other side in memory until the query ends. One list is one row. #}
+{% macro duckdb___small(relation) %}
+    (select unnest(list({{ relation }}), max_depth := 2) from {{ relation }}) as {{ relation }}
+{% endmacro %}
+
+{% macro spark___small(relation) %}
+    (select {{ atrisk._expect("small", relation) }} * from {{ relation }}) as {{ relation }}
 {% endmacro %}
 
 {# Follows `select`, in a long run of costly expressions. #}

@@ -53,6 +53,7 @@
                     select
                         cell,
                         pool,
+                        cast(row_number() over (order by pool) as int) as pool_number,
                         horizon,
                         sum(stands_for) as n_spells,
                         case
@@ -70,15 +71,15 @@
                 -- Each event is compared with each pool in turn.
                 challenges as (
                     select
-                        {{ atrisk._expect("small", "pools") }}
                         pools.pool,
+                        pool_number,
                         pooled.pool as own_pool,
                         pools.horizon,
                         duration,
                         stands_for,
                         risk
                     from pooled
-                    left join pools on pooled.cell = pools.cell
+                    left join {{ atrisk._small("pools") }} on pooled.cell = pools.cell
                     where ends_in_event
                 ),
 
@@ -108,62 +109,52 @@
                 ),
 
                 -- At one time, events meet the censored spells but neither each other nor the
-                -- entrants.
+                -- entrants. Only the pairs that count by the horizon have a weight.
                 moves as (
                     select
-                        pool,
-                        own_pool,
+                        pool_number,
                         risk,
                         duration as time,
                         1 as phase,
                         0 as n_joining,
-                        stands_for as n_asking
+                        stands_for as n_asking,
+                        case
+                            when
+                                least(challenges.pool, own_pool) >= {{ -(2**62) }}
+                                and duration <= horizon
+                            then
+                                coalesce(
+                                    {{
+                                        atrisk._ratio(
+                                            "1", "own.uncensored_before * other.uncensored_before"
+                                        )
+                                    }},
+                                    0
+                                )
+                        end as weight
                     from challenges
+                    left join censoring as own on own_pool = own.pool and duration = own.time
+                    left join
+                        censoring as other on challenges.pool = other.pool and duration = other.time
                     union all
                     select
-                        pool,
-                        pool,
+                        pool_number,
                         risk,
                         duration,
                         case when ends_in_event then 2 else 0 end,
                         stands_for,
-                        0
+                        0,
+                        null
                     from pooled
+                    left join {{ atrisk._small("pools") }} on pooled.pool = pools.pool
                     union all
-                    select pool, pool, risk, entry, 0, - stands_for, 0
+                    select pool_number, risk, entry, 0, - stands_for, 0, null
                     from pooled
+                    left join {{ atrisk._small("pools") }} on pooled.pool = pools.pool
                     where entry > 0
                 ),
 
                 pairs as ({{ atrisk._ordered_pairs("moves") }}),
-
-                weighted_pairs as (
-                    select
-                        {{ atrisk._expect("small", "pools") }}
-                        cell,
-                        n_compared,
-                        n_concordant,
-                        case
-                            when
-                                least(pairs.pool, own_pool) >= {{ -(2**62) }}
-                                and pairs.time <= horizon
-                            then 1
-                        end as in_time,
-                        case
-                            when pairs.time <= horizon
-                            then
-                                {{
-                                    atrisk._ratio(
-                                        "1", "own.uncensored_before * other.uncensored_before"
-                                    )
-                                }}
-                        end as uno_weight
-                    from pairs
-                    left join pools on pairs.pool = pools.pool
-                    left join censoring as own on own_pool = own.pool and pairs.time = own.time
-                    left join
-                        censoring as other on pairs.pool = other.pool and pairs.time = other.time
-                ),
 
                 indices as (
                     select
@@ -172,15 +163,17 @@
                         {{ atrisk._ratio("sum(n_concordant)", "sum(n_compared)") }} as harrell_c,
                         {{
                             atrisk._ratio(
-                                "sum(in_time * n_concordant)", "sum(in_time * n_compared)"
+                                "sum(case when weight is not null then n_concordant end)",
+                                "sum(case when weight is not null then n_compared end)",
                             )
                         }} as harrell_c_to_horizon,
                         {{
                             atrisk._ratio(
-                                "sum(uno_weight * n_concordant)", "sum(uno_weight * n_compared)"
+                                "sum(weight * n_concordant)", "sum(weight * n_compared)"
                             )
                         }} as uno_c
-                    from weighted_pairs
+                    from pairs
+                    left join {{ atrisk._small("pools") }} on pairs.pool_number = pools.pool_number
                     group by cell
                 ),
 
