@@ -35,6 +35,22 @@
 
 {% macro duckdb___latest(value) %} last_value({{ value }} ignore nulls) {% endmacro %}
 
+{# The least `value` so far within `key`, of values that never rise. `over` is that of a running total. #}
+{% macro _least_so_far(value, key, over) %}
+    {{ return(adapter.dispatch("_least_so_far", "atrisk")(value, key, over) | trim) }}
+{% endmacro %}
+
+{% macro default___least_so_far(value, key, over) %} min({{ value }}) {{ over }} {% endmacro %}
+
+{% macro duckdb___least_so_far(value, key, over) %}
+    case
+        when
+            {{ key }}
+            = {{ atrisk._latest("case when " ~ value ~ " is not null then " ~ key ~ " end") }} {{ over }}
+        then {{ atrisk._latest(value) }} {{ over }}
+    end
+{% endmacro %}
+
 {# In a CTE that is `_stored`: a stand-in for its unique `key` that is quick to sort and to join. #}
 {% macro _row_key(key) %}
     {{ return(adapter.dispatch("_row_key", "atrisk")(key) | trim) }}
@@ -55,14 +71,20 @@
 
 {% macro postgres___stored() %} materialized {% endmacro %}
 
-{# `relation` in parts, by an integer `_row_key`, for a query of sequences. DuckDB gives each sequence one thread. #}
-{% macro _lanes(relation, key) %}
-    {{ return(adapter.dispatch("_lanes", "atrisk")(relation, key)) }}
+{# `relation` in parts, by a `key` that is `numbered` or else of any type, for a query of sequences. DuckDB gives each sequence one thread. #}
+{% macro _lanes(relation, key, numbered=true) %}
+    {{ return(adapter.dispatch("_lanes", "atrisk")(relation, key, numbered)) }}
 {% endmacro %}
 
-{% macro default___lanes(relation, key) %} {{ return([relation]) }} {% endmacro %}
+{% macro default___lanes(relation, key, numbered) %} {{ return([relation]) }} {% endmacro %}
 
-{% macro duckdb___lanes(relation, key) %}
-    {% set part = "(select * from " ~ relation ~ " where " ~ key ~ " % 2 = " %}
+{% macro duckdb___lanes(relation, key, numbered) %}
+    {% set part = (
+        "(select * from "
+        ~ relation
+        ~ " where "
+        ~ (key if numbered else "hash(" ~ key ~ ")")
+        ~ " % 2 = "
+    ) %}
     {{ return([part ~ "0)", part ~ "1)"]) }}
 {% endmacro %}

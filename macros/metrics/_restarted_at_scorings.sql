@@ -80,7 +80,7 @@
             from still_open {{ atrisk._compute_once() }}
         ),
 
-        measured as ({{ atrisk._elapsed("clocks", ["entry", "exit", "followup"]) }})
+        measured as ({{ atrisk._shared(atrisk._elapsed("clocks", ["entry", "exit", "followup"])) }})
 
     select
         spell_id,

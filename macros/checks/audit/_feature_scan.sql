@@ -50,7 +50,7 @@
             group by {{ by }}, fine_bin, level
         ),
 
-        ranked_bins as ({{ atrisk._ranked_bins("fine_bins", keys, 20) }}),
+        ranked_bins as ({{ atrisk._shared(atrisk._ranked_bins("fine_bins", keys, 20)) }}),
 
         bins as (
             select

@@ -64,7 +64,7 @@
             cross join extent
         ),
 
-        fine_cells as (
+        {% set fine_cells %}
             select
                 feature,
                 fine_bin,
@@ -85,7 +85,8 @@
                     }}
                 ) as read_features
             group by feature, fine_bin, level, age_band
-        ),
+        {% endset %}
+        fine_cells as ({{ atrisk._shared(fine_cells) }}),
 
         fine_bins as (
             select feature, fine_bin, level, sum(n) as n

@@ -1,5 +1,6 @@
 """Studies from logs of activity and of events."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -154,3 +155,45 @@ def test_with_timestamps_an_event_later_the_same_day_counts(lab):
         where="grave",
     )
     assert_close(study.spells().duration, 6)
+
+
+@pytest.mark.spark_short
+@pytest.mark.parametrize("zone", ["UTC", "Asia/Tokyo"])
+def test_next_and_same_day_events_are_those_that_a_search_finds(lab, zone):
+    random = np.random.default_rng(3)
+
+    def times(n):
+        """Dates, and times that are often the first or the last instant of their day."""
+        clocks = random.choice(["", " 00:00:00", " 12:00:00", " 23:59:59.999999"], n)
+        rows = pd.DataFrame({"who": random.integers(12, size=n), "day": random.integers(8, size=n)})
+        rows = rows.assign(seen=rows.day.map(day) + clocks, is_date=clocks == "")
+        return rows.assign(moment=pd.to_datetime(rows.seen, format="ISO8601"))
+
+    origins, events = times(90).assign(n=range(90)), times(70).assign(n=random.integers(90, size=70))
+    study = lab.study(
+        "spells_from_events",
+        *(lab.table(rows[["n", "who", "seen"]]) for rows in (origins, events)),
+        *("n", "who", "seen", "seen", day(9)),
+        timezone=zone,
+        event_id="n",
+    )
+    expected = []
+    for origin in origins.itertuples():
+        own = events[events.who == origin.who]
+        later = own[own.day > origin.day] if origin.is_date else own[own.moment > origin.moment]
+        unordered = (own.day == origin.day) & (own.is_date | origin.is_date) & (own.n != origin.n)
+        expected.append((min([9, *later.day]) - origin.day, unordered.sum()))
+    spells = study.spells().sort_values("spell_id")
+    assert list(zip(spells.duration, spells._same_day_events, strict=True)) == expected
+
+
+def test_ids_that_a_collation_makes_equal_are_one_subject(lab):
+    if lab.warehouse.engine != "duckdb":
+        pytest.skip("The collation is DuckDB's.")
+    names = list("abcdefgh")
+    starts = lab.table({"id": names, "began": day(0)})
+    events = lab.table({"id": [name.upper() for name in names], "seen": day(5)})
+    study = lab.study(
+        "spells_from_events", starts, events, "id", "id collate nocase", "began", "seen", day(9)
+    )
+    assert study.spells().duration.tolist() == [5] * 8
