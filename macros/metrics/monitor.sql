@@ -46,8 +46,27 @@
                 ),
 
                 source_spells as (
+                    {# Spark's planning time grows with the columns carried. #}
                     select
-                        {{ atrisk._spell_column_names() | join(", ") }} {{ metric.groups.read }} {{ metric.strata.read }}
+                        spell_id,
+                        subject_id,
+                        origin_at,
+                        exit_at,
+                        entry,
+                        duration,
+                        followup,
+                        exit_type,
+                        excluded,
+                        unit,
+                        timezone,
+                        anchor_at,
+                        entry_at,
+                        followup_at,
+                        origin_utc,
+                        repeats,
+                        stands_for,
+                        exit_known_on,
+                        spell_piece {{ metric.groups.read }} {{ metric.strata.read }}
                     from {{ spells }}
                     where
                         excluded is null
