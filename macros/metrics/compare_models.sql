@@ -123,41 +123,31 @@
                 -- influences.
                 squares as (
                     select
-                        pairs.cell as low,
-                        rival as high,
-                        {% for score in ["brier", "auc"] %}
-                            {% set gap = (
-                                "(own."
-                                ~ score
-                                ~ "_influence - other."
-                                ~ score
-                                ~ "_influence)"
-                            ) %}
+                        least(contests.cell, rival) as low,
+                        greatest(contests.cell, rival) as high,
+                        {% for score, of_null_model in [
+                            ("brier", "own.null_influence"),
+                            ("auc", "0"),
+                        ] %}
+                            {% set gap %}(own.{{ score }}_influence - case when rival = 0 then {{ of_null_model }} else other.{{ score }}_influence end){% endset %}
                             sum(own.stands_for * {{ gap }} * {{ gap }}) as {{ score }}_squares,
                         {% endfor %}
                         sum(own.stands_for) as n_units
-                    from pairs
-                    left join subjects as own on pairs.cell = own.cell and own_arm = own.arm
+                    from
+                        (
+                            select *
+                            from pairs
+                            union all
+                            select cell, 0, 0, 0
+                            from cells
+                        ) as contests
+                    left join subjects as own on contests.cell = own.cell and own_arm = own.arm
                     left join
                         subjects as other
                         on rival = other.cell
                         and other_arm = other.arm
                         and own.subject_id = other.subject_id
-                    group by pairs.cell, rival
-                    union all
-                    select
-                        0,
-                        cell,
-                        sum(
-                            stands_for
-                            * (brier_influence - null_influence)
-                            * (brier_influence - null_influence)
-                        ),
-                        sum(stands_for * auc_influence * auc_influence),
-                        sum(stands_for)
-                    from subjects
-                    where arm = 0
-                    group by cell
+                    group by contests.cell, rival
                 ),
 
                 compared as (
