@@ -81,6 +81,7 @@ def memory_limit(only: Sequence[str]) -> None:
         "features_as_of",
         "features_at_origin",
         "concordance",
+        "concordance_continuous",
         "compare_models",
     ]
     with project(all_models(10**7), settings={"memory_limit": "4GB"}) as warehouse:

@@ -44,7 +44,7 @@
             "o",
             "id",
             "ordered",
-            ["30 days"],
+            ["30 days", "all"],
             sum=["amount"],
             max=["amount"],
             last=["amount"],
@@ -99,9 +99,9 @@
         (
             "features_as_of",
             dated,
-            "sum(o_sum_amount_30d) + 10 * sum(o_max_amount_30d) + 100 * sum(o_last_amount) + sum(p_risk)",
+            "sum(o_sum_amount_30d) + 10 * sum(o_max_amount_30d) + 100 * sum(o_last_amount) + 1000 * sum(o_count_all) + sum(p_risk)",
             atrisk.features_as_of("study", sources),
-            15 + 140 + 500 + 2.6,
+            15 + 140 + 500 + 6000 + 2.6,
         ),
         (
             "kaplan_meier",

@@ -21,7 +21,7 @@
 
 {% macro default___longest_name() %} {{ return(none) }} {% endmacro %}
 
-{# For engines that have infinite times: they become the first and the last time that all can hold. So does NULL. #}
+{# For engines that have infinite times: they become the first and the last time that all can hold. NULL becomes the first. #}
 {% macro _finite(moment, type) -%}
     least(greatest({{ moment }}, {{ type }} '0001-01-03'), {{ type }} '9999-12-29')
 {%- endmacro %}

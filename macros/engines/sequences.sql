@@ -26,7 +26,10 @@
 
 {% macro duckdb___in_turn(keys, order) %} {% endmacro %}
 
-{# A window function for the last value that is not NULL, of values that never fall within a key. #}
+{#
+    A window function for the last value that is not NULL, of values that never fall within a key.
+    All such values in one select must be NULL in the same rows, or DuckDB 1.5 reads each at the rows of another.
+#}
 {% macro _latest(value) %}
     {{ return(adapter.dispatch("_latest", "atrisk")(value) | trim) }}
 {% endmacro %}
@@ -35,20 +38,17 @@
 
 {% macro duckdb___latest(value) %} last_value({{ value }} ignore nulls) {% endmacro %}
 
-{# The least `value` so far within `key`, of values that never rise. `over` is that of a running total. #}
-{% macro _least_so_far(value, key, over) %}
-    {{ return(adapter.dispatch("_least_so_far", "atrisk")(value, key, over) | trim) }}
+{# The greatest bigint `value` so far within `key`, a `_row_key`. `over` is that of a running total. #}
+{% macro _greatest_so_far(value, key, over) %}
+    {{ return(adapter.dispatch("_greatest_so_far", "atrisk")(value, key, over) | trim) }}
 {% endmacro %}
 
-{% macro default___least_so_far(value, key, over) %} min({{ value }}) {{ over }} {% endmacro %}
+{% macro default___greatest_so_far(value, key, over) %} max({{ value }}) {{ over }} {% endmacro %}
 
-{% macro duckdb___least_so_far(value, key, over) %}
-    case
-        when
-            {{ key }}
-            = {{ atrisk._latest("case when " ~ value ~ " is not null then " ~ key ~ " end") }} {{ over }}
-        then {{ atrisk._latest(value) }} {{ over }}
-    end
+{# Each key's values are lifted above all earlier ones, which then no longer fit a bigint. #}
+{% macro duckdb___greatest_so_far(value, key, over) %}
+    {% set lift = "(cast(" ~ key ~ " as hugeint) << 64)" %}
+    try_cast(max({{ lift }} + {{ value }}) {{ over }} - {{ lift }} as bigint)
 {% endmacro %}
 
 {# In a CTE that is `_stored`: a stand-in for its unique `key` that is quick to sort and to join. #}
@@ -71,20 +71,14 @@
 
 {% macro postgres___stored() %} materialized {% endmacro %}
 
-{# `relation` in parts, by a `key` that is `numbered` or else of any type, for a query of sequences. DuckDB gives each sequence one thread. #}
-{% macro _lanes(relation, key, numbered=true) %}
-    {{ return(adapter.dispatch("_lanes", "atrisk")(relation, key, numbered)) }}
+{# `relation` in parts, by an integer `_row_key`, for a query of sequences. DuckDB gives each sequence one thread. #}
+{% macro _lanes(relation, key) %}
+    {{ return(adapter.dispatch("_lanes", "atrisk")(relation, key)) }}
 {% endmacro %}
 
-{% macro default___lanes(relation, key, numbered) %} {{ return([relation]) }} {% endmacro %}
+{% macro default___lanes(relation, key) %} {{ return([relation]) }} {% endmacro %}
 
-{% macro duckdb___lanes(relation, key, numbered) %}
-    {% set part = (
-        "(select * from "
-        ~ relation
-        ~ " where "
-        ~ (key if numbered else "hash(" ~ key ~ ")")
-        ~ " % 2 = "
-    ) %}
+{% macro duckdb___lanes(relation, key) %}
+    {% set part = "(select * from " ~ relation ~ " where " ~ key ~ " % 2 = " %}
     {{ return([part ~ "0)", part ~ "1)"]) }}
 {% endmacro %}

@@ -70,13 +70,10 @@
                 {% endfor %}
                 {%- for name in rising %}
                     ,
-                    {{
-                        atrisk._latest(
-                            "case when edge = -1 then moment end"
-                            if name == "happened_newest"
-                            else name
-                        )
-                    }} {{ so_far }} as {{ name }}
+                    {% if name == "happened_newest" %}
+                        {{ atrisk._latest("case when edge = -1 then moment end") }} {{ so_far }}
+                    {% else %} {{ atrisk._greatest_so_far(name, "owner_key", so_far) }}
+                    {% endif %} as {{ name }}
                 {% endfor %}
             from {{ atrisk._sorted(timeline, ["owner_key"], "moment, edge") }}
         ),

@@ -90,8 +90,7 @@
 ) %}
     {% set kept = atrisk._kept("spells_from_events", keep, atrisk._spell_column_names()) %}
     {% set exits, zone = atrisk._exits(competing, dropout), atrisk._text(timezone) %}
-    {% set own_id = event_id or (id if origins | string == events | string else none) %}
-    {% set origin_on = atrisk._date("origin_at") %}
+    {% set own_id = event_id or (id if origins | string == events | string else "null") %}
     {% set kept = dict(
         kept,
         carry=kept.carry ~ ", n_unordered",
@@ -119,7 +118,7 @@
                     select
                         {{ atrisk._id_key(event_subject or subject) }} as subject_key,
                         {{ event }} as event_given,
-                        {% if own_id %} {{ atrisk._as_text(own_id) }} as event_key, {% endif %}
+                        {{ atrisk._as_text(own_id) }} as event_key,
                         {{
                             (
                                 "false"
@@ -151,141 +150,108 @@
                     {{ atrisk._read_times("given_events", ["event"], zone) }}
                 ),
 
-                {% set day_before = atrisk._shifted(
-                    atrisk._timestamp(origin_on), -1, "microsecond"
-                ) %}
-                marks as (
-                    select distinct
-                        subject_key,
-                        origin_ends_utc,
-                        {{ atrisk._to_utc(day_before, zone) }} as eve_ends_utc
-                    from origin_times
-                ),
-
-                -- The events, with a mark at each origin (-1) and at the end of the day before it
-                -- (1).
-                timeline as {{ atrisk._inlined() }} (
+                timeline as (
                     select
                         subject_key,
                         event_utc as moment,
-                        0 as mark,
-                        {{ atrisk._timestamp("null") }} as marked_utc,
-                        case
-                            when not coalesce(counts_that_day, false)
-                            then null
-                            else event_kind = 'date'
-                        end as is_dated
+                        1 as is_event,
+                        case when {{ atrisk._unreadable("event") }} then 1 else 0 end as unreadable
                     from event_times
                     where event_kind is not null
                     union all
-                    select
-                        subject_key,
-                        case when mark = 1 then eve_ends_utc else origin_ends_utc end,
-                        mark,
-                        origin_ends_utc,
-                        null
-                    from marks
-                    cross join {{ atrisk._each([-1, 1], "mark") }}
-                    where origin_ends_utc is not null
+                    select distinct subject_key, origin_ends_utc, 0, 0
+                    from origin_times
                 ),
 
-                -- Read backwards in time from the unreadable events, with a mark ahead of the
-                -- events at its instant.
-                {% set owner, backwards = [
-                    "subject_key"
-                ], "moment desc nulls first, abs(mark) desc" %}
-                {% set so_far = (
-                    "over ("
-                    ~ atrisk._in_turn(owner, backwards)
-                    ~ " rows unbounded preceding)"
-                ) %}
-                passed as (
-                    {% for lane in atrisk._lanes("timeline", "subject_key", numbered=false) %}
-                        {{ "union all" if not loop.first }}
-                        select
-                            subject_key,
-                            mark,
-                            marked_utc,
-                            {{
-                                atrisk._least_so_far(
-                                    "case when mark = 0 then moment end", "subject_key", so_far
-                                )
-                            }} as next_utc,
-                            {{
-                                atrisk._least_so_far(
-                                    "case when moment is null then 1 end", "subject_key", so_far
-                                )
-                            }} as unreadable,
-                            count(is_dated) {{ so_far }} as n_events,
-                            count(case when is_dated then 1 end) {{ so_far }} as n_dates
-                        from {{ atrisk._sorted(lane, owner, backwards) }}
-                    {% endfor %}
-                ),
-
-                -- The events between the two marks are those whose order against the origin may
-                -- be unknown.
+                -- Read backwards in time, with an origin ahead of the events at its own instant.
                 next_events as (
                     select
                         subject_key as next_subject_key,
-                        marked_utc,
-                        min(case when mark = -1 then next_utc end) as event_utc,
-                        min(unreadable) as unreadable,
-                        {{ atrisk._sum_of_counts("mark * n_events") }} as n_events,
-                        {{ atrisk._sum_of_counts("mark * n_dates") }} as n_dates
-                    from passed
-                    where mark <> 0
-                    group by subject_key, marked_utc
+                        moment,
+                        is_event,
+                        min(
+                            case when is_event = 1 then moment end
+                        ) {{ atrisk._so_far(["subject_key"], "moment desc, is_event") }}
+                        as event_utc,
+                        max(unreadable) over (partition by subject_key) as unreadable
+                    from timeline
                 ),
 
-                {% if own_id %}
-                    -- A row of the events that is the origin's own is no event for it.
-                    own_rows as (
-                        select
-                            subject_key as own_subject,
-                            {{ atrisk._date("event_at") }} as own_on,
-                            event_key,
-                            count(*) as n_own_events,
-                            count(case when event_kind = 'date' then 1 end) as n_own_dates
-                        from event_times
-                        where
-                            counts_that_day
-                            and event_key
-                            in (select {{ atrisk._as_text("spell_id") }} from origin_times)
-                        group by 1, 2, 3
-                    ),
-                {% endif %}
+                origin_days as (
+                    select distinct
+                        subject_key as day_subject, {{ atrisk._date("origin_at") }} as event_on
+                    from origin_times
+                ),
 
-                {% set n_that_day %}
-                    case
-                        when origin_kind = 'date'
-                        then n_events {{ "- coalesce(n_own_events, 0)" if own_id }}
-                        else n_dates {{ "- coalesce(n_own_dates, 0)" if own_id }}
-                    end
-                {% endset %}
-                matched as (
+                -- Events whose order against an origin on their day may be unknown, in all and
+                -- for each row.
+                dated_events as (
+                    select
+                        {{ atrisk._expect("smaller", "origin_days") }}
+                        day_subject,
+                        event_on,
+                        event_key,
+                        count(*) as n_events,
+                        count(case when event_kind = 'date' then 1 end) as n_dates
+                    from event_times
+                    inner join
+                        origin_days
+                        on subject_key = day_subject
+                        and {{ atrisk._date("event_at") }} = event_on
+                    where
+                        counts_that_day
+                        and (
+                            event_kind = 'date'
+                            or (select count(*) from origin_times where origin_kind = 'date') > 0
+                        )
+                    group by 1, 2, 3
+                ),
+
+                event_days as (
+                    select day_subject, event_on, sum(n_events) as n_events, sum(n_dates) as n_dates
+                    from dated_events
+                    group by 1, 2
+                ),
+
+                -- A row of the events that is the origin's own is no event for it.
+                unordered as (
                     select
                         origin_times.*,
+                        case
+                            when origin_kind = 'date'
+                            then event_days.n_events - coalesce(own.n_events, 0)
+                            else event_days.n_dates - coalesce(own.n_dates, 0)
+                        end as n_that_day
+                    from origin_times
+                    left join
+                        event_days
+                        on subject_key = event_days.day_subject
+                        and {{ atrisk._date("origin_at") }} = event_days.event_on
+                    left join
+                        dated_events as own
+                        on subject_key = own.day_subject
+                        and {{ atrisk._date("origin_at") }} = own.event_on
+                        and {{ atrisk._as_text("spell_id") }} = own.event_key
+                ),
+
+                matched as (
+                    select
+                        unordered.*,
                         cast(
-                            {{ "coalesce(" ~ n_that_day ~ ", 0)" if same_day_event is none else 0 }}
+                            {{ "coalesce(n_that_day, 0)" if same_day_event is none else 0 }}
                             as bigint
                         ) as n_unordered,
                         {% if same_day_event %}
-                            case when {{ n_that_day }} > 0 then origin_utc else event_utc end
+                            case when n_that_day > 0 then origin_utc else event_utc end
                         {% else %} event_utc
                         {% endif %} as event_utc,
                         case when unreadable = 1 then 'unreadable_time' end as problem
-                    from origin_times
+                    from unordered
                     left join
                         next_events
                         on subject_key = next_subject_key
-                        and origin_ends_utc = marked_utc
-                    {% if own_id %}
-                        left join
-                            own_rows
-                            on subject_key = own_subject
-                            and {{ origin_on }} = own_on
-                            and {{ atrisk._as_text("spell_id") }} = event_key
-                    {% endif %}
+                        and origin_ends_utc = moment
+                        and is_event = 0
                 ),
 
                 times as (

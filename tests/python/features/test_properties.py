@@ -226,12 +226,14 @@ def test_order_holds_on_many_threads_and_rows():
     for setting in ("threads = 8", "preserve_insertion_order = false"):
         study.warehouse.execute(f"set {setting}")
     source = atrisk.event_features(
-        rows.assign(at=start + rows.day.to_numpy("timedelta64[D]")),
+        rows.assign(at=start + rows.day.to_numpy("timedelta64[D]"), odd=rows.amount % 2),
         "e",
         "who",
         "at",
         ["30 days"],
         sum=["amount"],
+        last=["amount"],
+        per={"odd": [0, 1]},
     )
     found = study.features_as_of([source]).features().set_index("spell_id").sort_index()
     expected = (
@@ -241,6 +243,12 @@ def test_order_holds_on_many_threads_and_rows():
         .reindex(people.who, fill_value=0)
     )
     assert_close(found[["e_count_30d", "e_sum_amount_30d"]], expected, 0)
+    # Many events share a day, where the greatest value is the last.
+    seen = rows[rows.day <= 80].sort_values(["day", "amount"])
+    assert_close(found.e_last_amount, seen.groupby("who").amount.last().reindex(people.who), 0)
+    for odd in (0, 1):
+        newest = seen[seen.amount % 2 == odd].groupby("who").day.max().reindex(people.who)
+        assert_close(found[f"e_{odd}_days_since_last"], 80 - newest, 0)
     times = rng.random(size)
     curve = atrisk.spells_from_durations(pd.DataFrame({"t": times}), duration="t", event="true")
     curve.warehouse.execute("set threads = 8")
