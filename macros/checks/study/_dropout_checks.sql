@@ -34,7 +34,7 @@
 
             exposures as (
                 select
-                    {{ atrisk._expect("small", "at_exit, at_entry") }} as_of,
+                    as_of,
                     case when exit_type = 'dropout' and duration < {{ until }} then 1 else 0 end as observed,
                     at_exit.through
                     - case when exit_type in ('event', 'competing') then at_exit.at_time else 0 end
