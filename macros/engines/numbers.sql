@@ -25,32 +25,6 @@
     )
 {% endmacro %}
 
-{# A column of numbers needs no pattern. #}
-{% macro postgres___as_number(value) %}
-    {{
-        atrisk._as_number_by_type(
-            "pg_typeof(" ~ value ~ ") = any(cast('{int2,int4,int8,float4,float8}' as regtype[]))",
-            value,
-        )
-    }}
-{% endmacro %}
-
-{% macro spark___as_number(value) %}
-    {{
-        atrisk._as_number_by_type(
-            "typeof(" ~ value ~ ") in ('smallint', 'int', 'bigint', 'float', 'double')", value
-        )
-    }}
-{% endmacro %}
-
-{% macro _as_number_by_type(is_number, value) %}
-    case
-        when {{ is_number }}
-        then {{ atrisk._double(atrisk._as_text(value)) }}
-        else {{ atrisk.default___as_number(value) }}
-    end
-{% endmacro %}
-
 {# A double's text has too few digits. #}
 {% macro snowflake___as_number(value) %}
     coalesce(as_double(to_variant({{ value }})), {{ atrisk.default___as_number(value) }})
